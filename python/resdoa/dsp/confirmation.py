@@ -1,0 +1,97 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The likelihood confirms: polish proposed directions, mend their count, and decide how far to trust the result.
+
+Maximum likelihood reaches the Cramer-Rao bound where its model holds, and invents sources where it does not. So:
+
+1. Fit uncorrelated sources, adding, splitting and dropping them while that pays. If the model then holds, it stands.
+2. Otherwise do the same with sources of any correlation.
+3. Otherwise the proposed count and error bars stand, and the better of the two first fits may move each direction
+   within its error bar.
+"""
+
+import numpy as np
+
+from .arrays import wrap
+from .fits import Fits
+from .likelihood import CORRELATED, INDEPENDENT, Likelihood, SignalModel
+
+ROUNDS = 6
+# Falls in chi-squared. Adding a source overrules the proposal, so it takes more evidence than keeping one.
+TO_ADD, TO_KEEP = 22.0, 9.0
+WORTH_TRYING = 0.35  # share of the excess misfit that a further source must promise to remove
+DOUBTFUL = 9.0  # a power's squared standard score, under which dropping its source is tried
+WEAKEST_ECHO = 10 ** (-8 / 10)  # between the 6 dB that makes an echo a source and the 10 dB that does not
+CORRELATION_EVIDENCE = 0.6  # ratio of the two models' dispersions under which sources count as correlated
+BLIND_FREEDOM = 8.0
+REACH = 2.5  # standard errors
+PULL = 0.65
+
+
+def confirm(likelihood: Likelihood, proposed: np.ndarray, proposed_errors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Final coordinates and standard errors from proposed ones. All are [N, L - 1] in turns, NaN-padded."""
+    coordinates, errors = proposed.copy(), proposed_errors.copy()
+    windows = np.flatnonzero(proposed[:, 0] == proposed[:, 0])
+    if likelihood.snapshots < 2 * likelihood.elements:  # the misfit is far from chi-squared
+        return coordinates, errors
+    fallback, least_dispersion = proposed.copy(), np.full(len(proposed), np.inf)
+    for model, handicap in ((INDEPENDENT, CORRELATION_EVIDENCE), (CORRELATED, 1.0)):
+        if not len(windows):
+            return coordinates, errors
+        fits = likelihood.fit(model, windows, proposed[windows])
+        dispersion = handicap * likelihood.dispersion(model, fits)
+        better = dispersion < least_dispersion[windows]
+        fallback[windows[better]], least_dispersion[windows] = fits.coordinates[better], dispersion
+
+        _search(likelihood, model, windows, fits)
+        holds = likelihood.excess(model, fits) < 0
+        settled, fits, windows = windows[holds], fits[holds], windows[~holds]
+        coordinates[settled] = fits.coordinates
+        errors[settled] = _settled_errors(likelihood, model, fits, proposed_errors[settled])
+        if model is CORRELATED:
+            is_source = fits.echoes >= WEAKEST_ECHO
+            coordinates[settled], errors[settled] = _only(is_source, fits.coordinates), _only(is_source, errors[settled])
+
+    moves = wrap(fallback[windows] - proposed[windows], 1.0)
+    coordinates[windows] += np.where(np.abs(moves) < REACH * errors[windows], PULL * moves, 0)
+    return coordinates, errors
+
+
+def _search(likelihood: Likelihood, model: SignalModel, windows: np.ndarray, best: Fits) -> None:
+    """Improve ``best`` in place, a source at a time."""
+    scale, changed = likelihood.scale, np.ones(len(windows), bool)
+
+    def attempt(rows: np.ndarray, start: np.ndarray, needed: float) -> None:
+        trial = likelihood.fit(model, windows[rows], start)
+        better = scale * (best.misfit[rows] - trial.misfit) > needed
+        best.table[rows[better]], changed[rows[better]] = trial.table[better], True
+
+    for _ in range(ROUNDS):
+        unsettled = changed.copy()
+        changed[:] = False
+        room = 1 - best.counts / (likelihood.elements - 1)  # in a crowd the others must move too, so promises run low
+        least_promise = np.maximum(TO_ADD / 3, WORTH_TRYING * room * likelihood.excess(model, best))
+        if len(rows := np.flatnonzero(unsettled & (scale * best.gain > least_promise))):
+            attempt(rows, best.grown[rows], TO_ADD)
+        if len(rows := np.flatnonzero(unsettled & (best.support * likelihood.snapshots < DOUBTFUL) & (best.counts > 1))):
+            others = np.arange(best.coordinates.shape[1]) != best.weakest[rows, None]
+            attempt(rows, _only(others, best.coordinates[rows]), -TO_KEEP)
+        if not changed.any():
+            break
+
+
+def _settled_errors(likelihood: Likelihood, model: SignalModel, fits: Fits, proposed_errors: np.ndarray) -> np.ndarray:
+    """The Cramer-Rao bound, widened by what the test cannot see.
+
+    An array error shows in the misfit only through the degrees of freedom left over. With few, as on two elements,
+    a perfect fit says nothing of the array, and the proposal's own error bar, which allows for one, remains.
+    """
+    unseen = np.fmin.reduce(proposed_errors, axis=1) / (1 + (likelihood.freedom(model, fits) / BLIND_FREEDOM) ** 2)
+    widening = np.maximum(likelihood.dispersion(model, fits), 1) ** 2 / likelihood.snapshots
+    return np.sqrt(fits.errors**2 * widening[:, None] + unseen[:, None] ** 2)
+
+
+def _only(keep: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """The kept entries of each row, moved left, with NaN after them."""
+    packed = np.full(values.shape, np.nan)
+    packed[np.arange(values.shape[1]) < keep.sum(axis=1, keepdims=True)] = values[keep]
+    return packed

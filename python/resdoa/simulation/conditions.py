@@ -1,0 +1,82 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The range of field conditions that a model trains on. A recipe may change any of them."""
+
+from typing import Annotated
+
+import numpy as np
+from msgspec import Meta, Struct
+
+from ..dsp.arrays import Array
+
+Share = Annotated[float, Meta(ge=0, le=1)]
+Decibels = Annotated[float, Meta(ge=-100, le=100)]
+Size = Annotated[float, Meta(ge=0.01, le=20)]
+Snapshots = Annotated[int, Meta(ge=2, le=100_000_000)]
+
+LINE_SPACINGS = (0.1, 1.0)
+CIRCLE_NEIGHBOURS = (0.15, 0.5)
+SQUARE_RADIUS_LIMIT = 0.33  # four elements on a circle turn ambiguous at 0.354 wavelengths
+
+
+class FieldConditions(Struct, tag_field="kind", tag="field", forbid_unknown_fields=True, kw_only=True):
+    """Ranges, and the share of scenes that has each effect. Shares after ``ideal`` count the other scenes only.
+
+    Attributes:
+        sizes: Spacing or radius in wavelengths. Left out, it is the array's usable band.
+        snapshots: Window lengths.
+        snr_db: SNR of the strongest source. Sources too weak for the window to show are not drawn.
+        max_sources: Left out, one fewer than the elements.
+        empty: No source at all.
+        close_pair: Two sources within a beamwidth.
+        echo: A coherent echo within 6 dB of its parent, which counts as a source.
+        correlated_sources: Sources so narrow in band that one window does not decorrelate them.
+        oversampled: Up to 16 samples for each independent one.
+        ideal: A perfect array in free space with white noise.
+        array_errors: Gain, phase, position and coupling errors.
+        uneven_noise: Noise floors that differ between channels.
+        ambient_noise: Noise from all around, and so correlated between neighbours.
+        scatter: A room or street: many stray rays, some coherent with their source and some delayed.
+        scatter_db: Power of those rays together, relative to their source.
+        weak_echo: Discrete coherent echoes 10 to 25 dB down, which are not sources.
+        near_field: Curved wavefronts, from two apertures away or more.
+        elevation: Sources up to 35 degrees off the plane of a circle.
+        smear: Sources that move or have width, in angle or in frequency.
+        faults: A dead channel, a channel with a wrong phase, or no phase calibration at all.
+    """
+
+    sizes: tuple[Size, Size] | None = None
+    snapshots: tuple[Snapshots, Snapshots] = (16, 1_000_000)
+    snr_db: tuple[Decibels, Decibels] = (-25, 65)
+    max_sources: Annotated[int, Meta(ge=1)] | None = None
+    empty: Share = 0.08
+    close_pair: Share = 0.06
+    echo: Share = 0.18
+    correlated_sources: Share = 0.08
+    oversampled: Share = 0.22
+    ideal: Share = 0.33
+    array_errors: Share = 0.85
+    uneven_noise: Share = 0.8
+    ambient_noise: Share = 0.1
+    scatter: Share = 0.62
+    scatter_db: tuple[Decibels, Decibels] = (-40, -3)
+    weak_echo: Share = 0.2
+    near_field: Share = 0.25
+    elevation: Share = 0.35
+    smear: Share = 0.15
+    faults: Share = 0.03
+
+    def __post_init__(self) -> None:
+        if any(low > high for low, high in (self.sizes or (0, 0), self.snapshots, self.snr_db, self.scatter_db)):
+            raise ValueError("a range must give its lower end first")
+
+    def size_range(self, array: Array) -> tuple[float, float]:
+        """``sizes``, or the usable band widened to hold an array that is given in wavelengths."""
+        if self.sizes:
+            return self.sizes
+        low, high = LINE_SPACINGS
+        if array.circular:
+            low, high = (apart / (2 * np.sin(np.pi / array.elements)) for apart in CIRCLE_NEIGHBOURS)
+            high = SQUARE_RADIUS_LIMIT if array.elements == 4 else high
+        if not array.in_metres:
+            low, high = min(low, array.length), max(high, array.length)
+        return float(np.floor(low * 1000) / 1000), float(np.ceil(high * 1000) / 1000)

@@ -1,0 +1,77 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The paper's task: its input Z, its smoothed labels and its fixed training sets."""
+
+from typing import Any
+
+import numpy as np
+from tqdm import tqdm
+
+from ..dsp.arrays import Array
+from ..dsp.paper import bin_angles, paper_features, read_angles, smoothed_labels
+from ..errors import ParameterError
+from ..network.card import PaperReadout
+from ..scoring import match, score_bins
+from ..simulation.paper import PaperConditions, paper_windows
+from .losses import spectrum_loss
+from .recipe import Recipe
+from .task import Predictor, Task
+
+CHUNK = 20_000
+VALIDATION_WINDOWS = 4000
+THRESHOLDS = np.arange(0.2, 0.61, 0.025)
+
+
+class PaperTask(Task):
+    """Cases A, B and C of Liu (2020)."""
+
+    def __init__(self, recipe: Recipe, array: Array, conditions: PaperConditions) -> None:
+        if array.circular or array.in_metres:
+            raise ParameterError(f"the paper's recipes need a line in wavelengths, such as ula:8:0.5wl, not {array}")
+        self._recipe, self._array, self._conditions = recipe, array, conditions
+        self.inputs = array.elements**2
+        self.outputs = self.bins = recipe.network.bins or 180
+        self.widths = [180, 360, 720]
+        self._size = min(conditions.set_size, recipe.samples or conditions.set_size)
+        self._features = np.empty((self._size, self.inputs), np.float32)
+        self._angles = np.empty((self._size, conditions.sources[1]), np.float32)
+        rng = np.random.default_rng([recipe.seed, 0])
+        for start in tqdm(range(0, self._size, CHUNK), "training set", leave=False, disable=None):
+            part = slice(start, start + CHUNK)
+            covariances, angles = paper_windows(rng, array, conditions, len(self._features[part]))
+            self._features[part], self._angles[part] = paper_features(covariances), angles
+        self._epoch, self._order = -1, np.zeros(0, int)
+        covariances, self._truths = paper_windows(rng, array, conditions.for_validation(), VALIDATION_WINDOWS)
+        self._validation = paper_features(covariances)
+
+    def batch(self, step: int) -> tuple[np.ndarray, np.ndarray]:
+        size = self._recipe.optimiser.batch
+        epoch, start = divmod(step * size, self._size)
+        if epoch != self._epoch:
+            self._epoch = epoch
+            self._order = np.random.default_rng([self._recipe.seed, 1, epoch]).permutation(self._size)
+        chosen = self._order.take(np.arange(start, start + size), mode="wrap")
+        return self._features[chosen], smoothed_labels(self._angles[chosen], self.bins)
+
+    def loss(self, labels: Any, logits: Any) -> Any:
+        return spectrum_loss(self._recipe.optimiser.loss, labels, logits)
+
+    def validate(self, predict: Predictor) -> float:
+        return self._best_threshold(predict(self._validation))[0]
+
+    def finish(self, predict: Predictor) -> tuple[PaperReadout, dict[str, float]]:
+        logits = predict(self._validation)
+        f_score, threshold = self._best_threshold(logits)
+        errors = match(read_angles(logits, threshold), self._truths, tolerance=2.0).errors
+        sigma = float(np.sqrt(np.mean(errors**2))) if len(errors) else 90.0
+        readout = PaperReadout(
+            spacing=self._array.size(), bins=self.bins, threshold=round(threshold, 3), sigma=round(sigma, 4)
+        )
+        return readout, {"validation_f": f_score}
+
+    def _best_threshold(self, logits: np.ndarray) -> tuple[float, float]:
+        """The paper gives no detection rule, so one threshold for all source counts is chosen on validation data."""
+        grid = bin_angles(self.bins)
+        return max(
+            (score_bins(read_angles(logits, level, interpolate=False), self._truths, grid).f, float(level))
+            for level in THRESHOLDS
+        )

@@ -1,0 +1,72 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Recipes: everything that decides what a training run makes, as validated YAML."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct, ValidationError, convert, field
+
+from ..errors import ModelError, ParameterError
+from ..network.card import read_card
+from ..simulation.conditions import FieldConditions
+from ..simulation.paper import PaperConditions
+from ..storage import read_yaml
+
+VERSION = 1
+BUILT_IN = Path(__file__).parent / "recipes"
+
+Dropout = Annotated[float, Meta(ge=0, lt=1)]
+Width = Annotated[int, Meta(ge=4, le=4096)]
+
+
+class Architecture(Struct, forbid_unknown_fields=True, kw_only=True):
+    """The residual network. Widths and bins that are left out follow the number of elements."""
+
+    widths: Annotated[list[Width], Meta(min_length=1, max_length=8)] | None = None
+    depth: Annotated[int, Meta(ge=1, le=64)] = 2
+    bins: Annotated[int, Meta(ge=16, le=3600, multiple_of=4)] | None = None
+    branch_dropout: Dropout = 0.0
+    stage_dropout: Dropout = 0.0
+    initialiser: Literal["glorot", "paper"] = "glorot"
+    input_gain: Annotated[float, Meta(gt=0, le=1000)] = 1.0
+
+
+class Optimiser(Struct, forbid_unknown_fields=True, kw_only=True):
+    """How the weights move. ``sgd`` follows the paper's schedule, ``muon`` a warm-up, a plateau and a linear fall."""
+
+    name: Literal["muon", "sgd"] = "muon"
+    loss: Literal["cross-entropy", "squared-error"] = "cross-entropy"
+    learning_rate: Annotated[float, Meta(gt=0, le=10)] = 0.005
+    weight_decay: Annotated[float, Meta(ge=0, le=1)] = 0.02
+    batch: Annotated[int, Meta(ge=16, le=65536)] = 2048
+
+
+class Recipe(Struct, forbid_unknown_fields=True, kw_only=True):
+    """One training run. It ends after ``samples`` or ``minutes``, whichever comes first."""
+
+    version: int = VERSION
+    array: str = "ula:8:0.5wl"
+    seed: Annotated[int, Meta(ge=0)] = 0
+    samples: Annotated[int, Meta(ge=1)] | None = None
+    minutes: Annotated[float, Meta(gt=0, le=1e6)] | None = None
+    network: Architecture = field(default_factory=Architecture)
+    optimiser: Optimiser = field(default_factory=Optimiser)
+    scenes: FieldConditions | PaperConditions = field(default_factory=FieldConditions)
+    departures: list[str] = []
+
+
+def load_recipe(name_or_path: str) -> Recipe:
+    """Read a built-in recipe by name, or a YAML file."""
+    built_in = {path.stem: path for path in sorted(BUILT_IN.glob("*.yaml"))}
+    path = built_in.get(name_or_path.lower(), Path(name_or_path).expanduser())
+    if not path.is_file():
+        raise ParameterError(f"no recipe {name_or_path!r}: give a YAML file or one of {', '.join(built_in)}")
+    return read_yaml(path, Recipe, VERSION)
+
+
+def recipe_of(model: Path) -> Recipe:
+    """The recipe that a model folder's card holds."""
+    try:
+        return convert(read_card(model).recipe, Recipe, strict=False)
+    except ValidationError as error:
+        raise ModelError(f"the recipe in the card of {model} is damaged: {error}") from None

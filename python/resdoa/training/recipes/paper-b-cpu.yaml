@@ -1,0 +1,27 @@
+# Case B of Liu (2020) for two CPU-hours instead of twenty GPU-hours. This makes the shipped model paper-b.
+version: 1
+array: ula:8:0.5wl
+samples: 90000000
+network:
+  widths: [160, 180, 200]
+  depth: 3
+  bins: 180
+  input_gain: 20
+optimiser:
+  name: muon
+  loss: cross-entropy
+  learning_rate: 0.005
+  weight_decay: 0.05
+  batch: 4096
+scenes:
+  kind: paper
+  sources: [0, 7]
+  snr_db: [10, 10]
+  set_size: 4000000
+departures:
+  - Muon and AdamW with weight decay replace SGD, and a warm-up, a plateau and a linear fall replace Eq. 13.
+  - Batches hold 4096 samples, not 800.
+  - Cross-entropy replaces the squared error of Eq. 11.
+  - Weights start from Glorot's distribution, and Z is multiplied by a constant.
+  - There is no dropout.
+  - Stages are 160, 180 and 200 wide and 3 deep; the paper's start at 180 and are 5 to 15 deep.
