@@ -16,11 +16,23 @@ _HOMES = {
     "Estimator": "estimator",
     "Estimates": "estimates",
     "cramer_rao_bound": "dsp.bounds",
+    "sample_covariances": "dsp.covariance",
+    "paper_features": "dsp.paper",
+    "Source": "simulation.stream",
+    "Tracker": "tracking",
+    "open_recording": "io.recordings",
     "ResdoaError": "errors",
     "ParameterError": "errors",
     "ModelError": "errors",
     "FileFormatError": "errors",
+    "CalibrationError": "errors",
+    "ReceiverError": "errors",
 }
+_BLOCKS = (
+    "simulated_source", "recording_source", "kraken_source", "usrp_source", "direction_finder", "covariance",
+    "calibrator", "angle_estimator", "tracker", "display", "map_server", "log_sink", "sigmf_sink",
+)  # fmt: skip
+_HOMES |= {name: f"blocks.{name}" for name in _BLOCKS}
 
 __all__ = list(_HOMES)
 

@@ -43,3 +43,8 @@ def choice(name: str, value: object, options: Collection[str]) -> str:
     if spelled not in options:
         raise ParameterError(f"{name} must be one of {', '.join(options)}, not {value!r}")
     return spelled
+
+
+def optional(name: str, value: object) -> float | None:
+    """Return a positive float, or None for None and for zero, which is how Companion leaves a number out."""
+    return None if value is None or value == 0 else positive(name, value)

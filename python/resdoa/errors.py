@@ -16,3 +16,11 @@ class ModelError(ResdoaError, ValueError):
 
 class FileFormatError(ResdoaError, ValueError):
     """A file cannot be read as what it should be."""
+
+
+class CalibrationError(ResdoaError):
+    """A calibration measurement is not good enough to use."""
+
+
+class ReceiverError(ResdoaError):
+    """A receiver cannot be reached, or sends what its protocol does not allow."""

@@ -29,6 +29,13 @@ class Estimates:
     fit: np.ndarray
     _draw_spectrum: Callable[[], np.ndarray] = field(repr=False)
 
+    @classmethod
+    def invalid(cls, windows: int, elements: int) -> "Estimates":
+        """Windows that could not be used."""
+        angles, sigmas, snr_db = np.full((3, windows, elements - 1), np.nan, np.float32)
+        valid, fit = np.zeros(windows, bool), np.zeros(windows, np.float32)
+        return cls(angles, sigmas, snr_db, valid, fit, lambda: np.zeros((windows, SPECTRUM_POINTS), np.float32))
+
     @property
     def counts(self) -> np.ndarray:
         """[N] number of sources."""

@@ -11,8 +11,8 @@ from numpy.typing import ArrayLike
 from . import checks
 from .dsp.arrays import Array, as_array, wrap
 from .dsp.classical import LINE_METHODS, SPECTRAL_METHODS
-from .dsp.covariance import usable_windows
-from .dsp.likelihood import CORRELATED, Likelihood
+from .dsp.screening import usable_windows
+from .dsp.likelihood import CORRELATED, INDEPENDENT, Likelihood
 from .dsp.matrices import LOADING
 from .errors import ModelError, ParameterError
 from .estimates import SPECTRUM_POINTS, Estimates
@@ -79,6 +79,13 @@ class Estimator:
                 "elements are %.3g wavelengths apart, so angles beyond %.0f degrees are reported as their alias nearest "
                 "broadside", size, np.degrees(np.arcsin(0.5 / size)),
             )
+
+    def warm_up(self) -> None:
+        """Compile or load every kernel now, so that the first real window does not wait for it."""
+        elements = self.array.elements
+        matrices, _ = usable_windows(np.eye(elements) + 1, elements)
+        self._estimate(matrices, 500, 0.3)
+        Likelihood(matrices, False, 0.3, 500).fit(INDEPENDENT, np.arange(0), np.zeros((0, elements - 1)))
 
     def estimate(self, covariances: ArrayLike, snapshots: int = 500, frequency: float | None = None) -> Estimates:
         """Estimate each window's sources.

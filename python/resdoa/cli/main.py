@@ -12,7 +12,7 @@ from typing import NoReturn
 from .. import __version__
 from ..errors import ResdoaError
 
-COMMANDS = ("train",)
+COMMANDS = ("demo", "estimate", "calibrate", "record", "train", "models")
 
 
 class _Parser(argparse.ArgumentParser):

@@ -14,7 +14,7 @@ from numba.core import event
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
 
 log = logging.getLogger(__name__)
-helper: Any = numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)
+helper: Any = numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)  # takes its caller's fastmath
 
 
 def _cache_folder() -> str:

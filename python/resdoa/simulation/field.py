@@ -7,7 +7,7 @@ import numpy as np
 
 from ..dsp.arrays import Array
 from .conditions import FieldConditions
-from .physics import array_responses, complex_normal, gram, phasors, sample_covariances, wavefronts
+from .physics import array_responses, complex_normal, gram, phasors, draw_covariances, wavefronts
 
 RAYS, DELAY_GROUPS = 28, 14
 STRONGEST_RAY = 10 ** (-9 / 20)
@@ -52,7 +52,7 @@ def noise_windows(
     floors = 10 ** (uneven_db * rng.standard_normal((windows, array.elements, 1)) / 10)
     independent = np.full(windows, max(snapshots // oversampling, min(snapshots, FEWEST_INDEPENDENT_SAMPLES)))
     return Windows(
-        sample_covariances(rng, floors * np.eye(array.elements), independent),
+        draw_covariances(rng, floors * np.eye(array.elements), independent),
         np.full((windows, 1), np.nan),
         rng.uniform(*conditions.size_range(array), windows),
         np.full(windows, float(snapshots)),
@@ -94,7 +94,7 @@ class _Batch:
         columns[flawed] = responses @ columns[flawed]
         noise = self._noise()
         self._add_faults(columns, noise)
-        covariances = sample_covariances(self.rng, gram(columns.astype(complex)) + noise, self.independent)
+        covariances = draw_covariances(self.rng, gram(columns.astype(complex)) + noise, self.independent)
         return Windows(covariances, np.where(self.present, self.angles, np.nan), self.sizes, self.snapshots)
 
     def _some(self, share: float, imperfect_only: bool = True) -> np.ndarray:

@@ -7,7 +7,7 @@ import numpy as np
 from msgspec import Meta, Struct, structs
 
 from ..dsp.arrays import Array
-from .physics import gram, sample_covariances
+from .physics import gram, draw_covariances
 
 SNAPSHOTS = 500
 VALIDATION_LIMIT = 75
@@ -66,4 +66,4 @@ def ideal_windows(
     """Sample covariances [N, L, L] around R = A P A^H + I, for NaN-padded ``angles`` [N, K]."""
     amplitudes = np.where(np.isnan(angles), 0, 10 ** (snr_db / 20))
     columns = (array.steering(np.nan_to_num(angles)) * amplitudes[..., None]).transpose(0, 2, 1)
-    return sample_covariances(rng, gram(columns) + np.eye(array.elements), np.full(len(angles), snapshots))
+    return draw_covariances(rng, gram(columns) + np.eye(array.elements), np.full(len(angles), snapshots))

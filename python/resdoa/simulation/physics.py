@@ -82,7 +82,7 @@ def array_responses(
     return gains[:, :, None] * leaks
 
 
-def sample_covariances(rng: np.random.Generator, covariances: np.ndarray, samples: np.ndarray) -> np.ndarray:
+def draw_covariances(rng: np.random.Generator, covariances: np.ndarray, samples: np.ndarray) -> np.ndarray:
     """Draw X X^H / T for Gaussian windows without drawing X, by Bartlett's decomposition of the Wishart law.
 
     X X^H = (F B) (F B)^H, where F F^H = R, and B is lower triangular with unit normal entries under its diagonal

@@ -1,0 +1,136 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Covariances to angles."""
+
+import os
+import time
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+
+import numpy as np
+import pmt
+from gnuradio import gr
+
+from .. import checks
+from ..dsp.arrays import Array
+from ..errors import ModelError
+from ..estimates import SPECTRUM_POINTS, Estimates
+from ..estimator import Estimator
+from ..reports import Report, reports_of
+from ..streams import Marks, WindowRun
+from .messages import DOA, SPECTRUM, report_to_pmt
+from .window_block import WindowBlock
+
+ANGLE = pmt.intern("angle")
+GLANCE_SECONDS = 0.04
+LONGEST_BATCH = 1024
+ANGLE_BUFFER, SPECTRUM_BUFFER = 16384, 1024
+
+
+class angle_estimator(WindowBlock):
+    """The directions in each covariance matrix.
+
+    Output 0 is a vector of L - 1 angles in degrees, strongest first and NaN-padded, with a ``doa`` tag. Output 1 is
+    the 360-point spectrum, made only when connected. Message output ``doa`` gives every window's report. For
+    displays, ``spectrum`` and ``angle`` (the strongest, for the QT GUI Compass) give 25 a second at most.
+
+    Args:
+        array: The array, or text such as ``"uca:5:0.2m"``.
+        snapshots: Window length, for covariances that come with no ``windows`` tags.
+        frequency: In Hz, for covariances whose tags give none.
+        model: See :class:`Estimator`, as for the next three.
+        method: ``"network"``, or a classical method.
+        sources: A classical method's source count, or its counting rule.
+        forward_backward: Whether a classical method averages forward and backward.
+        tags: Put a ``doa`` tag on each item.
+        messages: Send a ``doa`` message for each window.
+        column_major: The matrices come column after column, as from gr-doa.
+
+    Attributes:
+        listeners: Python functions, called in the block's thread with each batch of reports.
+    """
+
+    def __init__(
+        self,
+        array: Array | str,
+        snapshots: int = 500,
+        frequency: float | None = None,
+        model: str | os.PathLike[str] | None = None,
+        method: str = "network",
+        sources: int | str | None = None,
+        forward_backward: bool = False,
+        tags: bool = True,
+        messages: bool = True,
+        column_major: bool = False,
+    ) -> None:
+        self._estimator = Estimator(array, model, method, sources, forward_backward)
+        self._frequency = checks.optional("frequency", frequency)
+        snapshots = checks.whole("snapshots", snapshots, 1)
+        self._estimator.check(snapshots, self._frequency)
+        self._estimator.warm_up()
+        elements = self._estimator.array.elements
+        ports = gr.py_io_signature(0, 2, [(np.float32, (elements - 1,)), (np.float32, (SPECTRUM_POINTS,))])
+        super().__init__(elements, ports, WindowRun(0, snapshots, snapshots, Marks()))
+        self._tags, self._messages, self._column_major = tags, messages, column_major
+        self._next_glance, self._refusal = 0.0, ""
+        self.listeners: list[Callable[[Iterable[Report]], None]] = []
+        self.set_min_output_buffer(0, ANGLE_BUFFER)
+        self.set_min_output_buffer(1, SPECTRUM_BUFFER)
+        for port in (DOA, SPECTRUM, ANGLE):
+            self.message_port_register_out(port)
+
+    def set_frequency(self, frequency: float | None) -> None:
+        self._frequency = checks.optional("frequency", frequency)
+
+    def process(self, inputs: Sequence[np.ndarray], outputs: Sequence[np.ndarray]) -> int:
+        count = min(LONGEST_BATCH, *map(len, (*inputs, *outputs)))
+        for start, matrices, run in self.runs(inputs[0][:count]):
+            if run.frequency is None and self._frequency:
+                run = replace(run, marks=replace(run.marks, rx_freq=self._frequency))
+            matrices = matrices.transpose(0, 2, 1) if self._column_major else matrices
+            estimates = self._estimate(matrices, run)
+            for port, output in enumerate(outputs):
+                output[start : start + len(matrices)] = estimates.spectrum if port else estimates.angles
+            self._report(estimates, run, self.nitems_written(0) + start if self._tags and outputs else None)
+            self._glance(estimates, matrices, run)
+        self.consume_each(count)
+        return count
+
+    def _estimate(self, matrices: np.ndarray, run: WindowRun) -> Estimates:
+        """While the tuning is unknown or outside the model's band, windows come out invalid and the flowgraph lives."""
+        try:
+            if run.frequency is None and self._estimator.array.in_metres:
+                raise ModelError(f"{self._estimator.array} is in metres: set the frequency, or send an rx_freq tag")
+            estimates, self._refusal = self._estimator.estimate(matrices, run.snapshots, run.frequency), ""
+        except ModelError as error:
+            if self.quiet:
+                raise
+            if self._refusal != str(error):
+                self._refusal = str(error)
+                self.complain(f"windows are invalid: {error}")
+            return Estimates.invalid(*matrices.shape[:2])
+        return estimates
+
+    def _report(self, estimates: Estimates, run: WindowRun, first_item: int | None) -> None:
+        for listener in self.listeners:
+            listener(reports_of(estimates, run))
+        publishing = self._messages and self.has_subscribers(DOA)
+        if first_item is None and not publishing:
+            return
+        add_tag, publish = self.gateway.add_item_tag, self.gateway.message_port_pub
+        for index, report in enumerate(reports_of(estimates, run)):
+            message = report_to_pmt(report)
+            if first_item is not None:
+                add_tag(0, first_item + index, DOA, message)
+            if publishing:
+                publish(DOA, message)
+
+    def _glance(self, estimates: Estimates, matrices: np.ndarray, run: WindowRun) -> None:
+        if time.monotonic() < self._next_glance:
+            return
+        self._next_glance = time.monotonic() + GLANCE_SECONDS
+        window = np.argmax(np.nan_to_num(estimates.snr_db[:, 0], nan=-np.inf))
+        if estimates.counts[window]:
+            self.message_port_pub(ANGLE, pmt.cons(ANGLE, pmt.from_double(float(estimates.angles[window, 0] % 360))))
+        if self.has_subscribers(SPECTRUM):
+            spectrum = self._estimate(matrices[window : window + 1], run).spectrum[0]
+            self.message_port_pub(SPECTRUM, pmt.cons(pmt.make_dict(), pmt.init_f32vector(len(spectrum), spectrum.tolist())))

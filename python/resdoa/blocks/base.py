@@ -1,0 +1,150 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What every block here shares: it stays alive while connected, and no error in it hangs the flowgraph."""
+
+import inspect
+import logging
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import pmt
+from gnuradio import gr
+
+from ..errors import ResdoaError
+from ..streams import MARK_KEYS, Marks
+from .messages import COMMAND, Pmt, decode, entries_of, settings_of
+
+WORK_DONE = -1
+# Every call into Python costs tens of microseconds, so sample streams are asked for in pieces of this many items.
+CALL_ITEMS = 32768
+MAX_COMPLAINTS = 10
+
+log = logging.getLogger(__name__)
+
+
+def keep_alive(block: object) -> None:
+    """Tie ``block`` to the flowgraph that is connecting it.
+
+    GNU Radio keeps only the C++ half of a Python block, and crashes once the Python half has been collected. Its
+    ``connect`` offers no hook but the call to ``to_basic_block``, so the flowgraph is found among the callers.
+    """
+    frame = inspect.currentframe()
+    for _ in range(5):
+        frame = frame and frame.f_back
+        owner = frame and frame.f_locals.get("self")
+        if isinstance(owner, gr.hier_block2) and owner is not block:
+            vars(owner).setdefault("_resdoa_blocks", {})[id(block)] = block
+            return
+
+
+class Block(gr.basic_block):
+    """A block whose stream work is :meth:`process`.
+
+    Attributes:
+        failure: The error that stopped the block, if any. It is also logged, unless ``quiet`` is set.
+    """
+
+    quiet = False
+
+    def __init__(self, in_sig: Any = None, out_sig: Any = None) -> None:
+        super().__init__(type(self).__name__, in_sig, out_sig)
+        self.set_tag_propagation_policy(gr.TPP_DONT)
+        self.failure: Exception | None = None
+        self._complaints = 0
+
+    def process(self, inputs: Sequence[np.ndarray], outputs: Sequence[np.ndarray]) -> int:
+        """Consume what it can, and return how many items it wrote."""
+        raise NotImplementedError
+
+    def general_work(self, inputs: Sequence[np.ndarray], outputs: Sequence[np.ndarray]) -> int:
+        try:
+            return self.process(inputs, outputs)
+        except Exception as error:
+            self.fail(error)
+            return WORK_DONE
+
+    def forecast(self, noutput_items: int, ninputs: int) -> list[int]:
+        return [1] * ninputs  # batching never waits for more input
+
+    def to_basic_block(self) -> Any:
+        keep_alive(self)
+        return super().to_basic_block()
+
+    def fail(self, error: Exception) -> None:
+        self.failure = self.failure or error
+        if not self.quiet:
+            log.error("%s stopped: %s", type(self).__name__, error, exc_info=not isinstance(error, ResdoaError | OSError))
+
+    def complain(self, text: str) -> None:
+        """Log a fault that the block survives, but not without end."""
+        self._complaints += 1
+        if self._complaints <= MAX_COMPLAINTS:
+            log.warning("%s: %s", type(self).__name__, text)
+
+    def listen(self, port: Pmt, handler: Callable[[Pmt], None]) -> None:
+        """Add a message input. A message that ``handler`` cannot use is logged and dropped."""
+
+        def guarded(message: Pmt) -> None:
+            try:
+                handler(message)
+            except Exception as error:
+                self.complain(f"dropped a message on {port}: {error}")
+
+        guarded.__name__ = f"_handle_{port}"  # GNU Radio looks the handler up by name
+        setattr(self, guarded.__name__, guarded)
+        self.message_port_register_in(port)
+        self.set_msg_handler(port, guarded)
+
+    def drain(self, port: Pmt) -> None:
+        """Handle the messages still queued on ``port``, which the scheduler leaves behind when a flowgraph ends."""
+        while self.nmsgs(port):
+            getattr(self, f"_handle_{port}")(self.delete_head_nowait(port))
+
+    def obey(self, setters: dict[str, Callable[[Any], None]]) -> None:
+        """Add the ``command`` input. Other keys are for other blocks, so that one message can drive several."""
+
+        def apply(message: Pmt) -> None:
+            for key, value in settings_of(message).items():
+                if key in self.setters:
+                    self.setters[key](value)
+
+        self.setters = setters
+        self.listen(COMMAND, apply)
+
+    def ask_for_long_calls(self) -> None:
+        """The scheduler sizes input buffers by this rate. Unlike an output multiple, it holds no sample back."""
+        self.set_relative_rate(1, CALL_ITEMS)
+
+    def marks_ahead(self, count: int) -> dict[int, Marks]:
+        """The marks on the next ``count`` items of input 0, by index, in order."""
+        found: dict[int, dict[str, Any]] = {}
+        first = self.nitems_read(0)
+        for tag in self.get_tags_in_window(0, 0, count):
+            if (key := str(tag.key)) in MARK_KEYS:
+                try:
+                    found.setdefault(tag.offset - first, {})[key] = decode(key, tag.value)
+                except (ValueError, TypeError, RuntimeError):
+                    self.complain(f"ignored the malformed tag {key} = {tag.value}")
+        return {index: Marks(**found[index]) for index in sorted(found)}
+
+    def tag_outputs(self, ports: int, index: int, marks: Marks) -> None:
+        """Put ``marks`` on item ``index`` of this call's output, on every port."""
+        for key, value in entries_of(marks):
+            for port in range(ports):
+                self.add_item_tag(port, self.nitems_written(0) + index, key, value)
+
+    def has_subscribers(self, port: Pmt) -> bool:
+        return not pmt.is_null(self.message_subscribers(port))
+
+
+class HierarchicalBlock(gr.hier_block2):
+    """A block made of others."""
+
+    def to_basic_block(self) -> Any:
+        keep_alive(self)
+        return self._impl.to_basic_block()
+
+
+def streams(count: int) -> Any:
+    """The signature of ``count`` complex streams."""
+    return gr.io_signature(count, count, gr.sizeof_gr_complex)

@@ -1,0 +1,90 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Streams to angles in one block."""
+
+import os
+
+from gnuradio import gr
+
+from ..dsp.arrays import Array, as_array
+from ..errors import ParameterError
+from ..estimates import SPECTRUM_POINTS
+from .calibrator import calibrator
+from .covariance import covariance
+from .front_end import FrontEnd
+from .angle_estimator import angle_estimator
+
+
+class direction_finder(FrontEnd):
+    """Finds the directions of the signals in L coherent streams.
+
+    It chains channel filters, :class:`covariance`, :class:`calibrator` and :class:`angle_estimator`, and has the last one's
+    outputs. Message input ``command`` takes ``freq``, ``offset``, ``bandwidth`` and ``calibrate``, and message output
+    ``calibration`` tells how a calibration went.
+
+    Args:
+        array: The array, or text such as ``"uca:5:0.2m"``.
+        snapshots: Samples in a window, counted after any channel filter.
+        tags: Put a ``doa`` tag on each item.
+        messages: Send a ``doa`` message for each window.
+        frequency: Tuned frequency in Hz, until a tag or message gives another.
+        sample_rate: In Hz. A channel needs it; otherwise it serves streams with no ``rx_rate`` tag.
+        offset: Hz from the tuned frequency to the channel's centre.
+        bandwidth: The channel's width in Hz. Left out, the whole stream is used.
+        calibration: A calibration file to read and add to, or True to calibrate without one.
+        overlap: Samples that each window shares with the next.
+        averaging: Each estimate uses the mean of this many consecutive windows.
+        remove_dc: Slowly remove each receiver's DC offset.
+        model: See :class:`Estimator`, as for the next three.
+        method: ``"network"``, or a classical method.
+        sources: A classical method's source count, or its counting rule.
+        forward_backward: Whether a classical method averages forward and backward.
+    """
+
+    def __init__(
+        self,
+        array: Array | str,
+        snapshots: int = 500,
+        tags: bool = True,
+        messages: bool = True,
+        *,
+        frequency: float | None = None,
+        sample_rate: float | None = None,
+        offset: float = 0.0,
+        bandwidth: float | None = None,
+        calibration: str | os.PathLike[str] | bool = False,
+        overlap: int = 0,
+        averaging: int = 1,
+        remove_dc: bool = True,
+        model: str | os.PathLike[str] | None = None,
+        method: str = "network",
+        sources: int | str | None = None,
+        forward_backward: bool = False,
+    ) -> None:
+        array = as_array(array)
+        windows = covariance(array.elements, snapshots, overlap, averaging, remove_dc, sample_rate, frequency)
+        item_sizes = [gr.sizeof_float * (array.elements - 1), gr.sizeof_float * SPECTRUM_POINTS]
+        super().__init__(array.elements, gr.io_signature.makev(2, 2, item_sizes), windows, sample_rate, offset, bandwidth)
+        self.estimator = angle_estimator(
+            array, snapshots, frequency and frequency + offset, model, method, sources, forward_backward, tags, messages
+        )
+        self.calibrator = calibrator(array, None if calibration is True else calibration) if calibration else None
+        self.stages += [self.calibrator, self.estimator] if self.calibrator else [self.estimator]
+        self.connect(*self.stages, self)
+        self.connect((self.estimator, 1), (self, 1))
+
+        windows.setters["calibrate"] = lambda reference: self._calibrator().setters["calibrate"](reference)
+        self.message_port_register_hier_in("command")
+        self.msg_connect(self, "command", windows, "command")
+        for name in ("doa", "spectrum", "angle", "calibration"):
+            self.message_port_register_hier_out(name)
+            if sender := self.calibrator if name == "calibration" else self.estimator:
+                self.msg_connect(sender, name, self, name)
+
+    def calibrate(self, angle: float | None = None) -> None:
+        """Measure the channels now: from a splitter, or from a transmitter at ``angle`` degrees."""
+        self._calibrator().calibrate(angle)
+
+    def _calibrator(self) -> "calibrator":
+        if not self.calibrator:
+            raise ParameterError("calibration is off: make the finder with calibration=True, or with a file")
+        return self.calibrator

@@ -1,0 +1,83 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The KrakenSDR, through its Heimdall server."""
+
+import logging
+from dataclasses import asdict
+
+import pmt
+
+from ..io.kraken import KrakenClient, Status
+from ..streams import Chunk
+from .source_block import LONGEST_WAIT, SourceBlock
+
+STATUS = pmt.intern("status")
+
+log = logging.getLogger(__name__)
+
+
+class kraken_source(SourceBlock):
+    """Calibrated streams from a KrakenSDR or KerberosSDR.
+
+    Frames taken with the noise source on, before synchronisation, in a cooldown or at an old frequency never pass.
+    Tags: ``rx_time``, ``rx_rate``, ``rx_freq``, ``rx_gap``, ``calibrated`` and ``overdrive``. Message input ``command``
+    takes ``freq`` and ``gain``. Message output ``status`` gives ``state``, ``detail``, ``withheld`` and ``lost``.
+
+    Args:
+        host: Where Heimdall runs.
+        channels: Its number of channels.
+        frequency: In Hz. Left out, it stays as the server has it.
+        gain: In dB, from 0 to 50. Left out, it stays as the server has it.
+        protocol: 1 for heimdall_daq_fw (ports 5000 and 5001), 2 for the V2 suite (8091 and 8092).
+        port: The data port, if not the usual one. Control is on the next.
+        first_wait: Seconds after which to fail if no frame has ever come. Left out, it keeps trying.
+    """
+
+    may_wait = True
+
+    def __init__(
+        self,
+        host: str = "127.0.0.1",
+        channels: int = 5,
+        frequency: float | None = None,
+        gain: float | None = None,
+        protocol: int = 1,
+        port: int | None = None,
+        first_wait: float | None = None,
+    ) -> None:
+        self._client = KrakenClient(host, port, protocol, channels, self._publish, first_wait)
+        self.set_frequency(frequency)
+        self.set_gain(gain)
+        super().__init__(int(channels))
+        self._logged = ""
+        self.message_port_register_out(STATUS)
+        self.obey({"freq": self.set_frequency, "gain": self.set_gain})
+
+    @property
+    def status(self) -> Status:
+        return self._client.status
+
+    def set_frequency(self, frequency: float | None) -> None:
+        if frequency:
+            self._client.set_frequency(frequency)
+
+    def set_gain(self, gain: float | None) -> None:
+        if gain is not None:
+            self._client.set_gain(gain)
+
+    def start(self) -> bool:
+        self._client.start()
+        return True
+
+    def stop(self) -> bool:
+        self._client.stop()
+        return True
+
+    def next_chunk(self) -> Chunk | None:
+        return self._client.get(LONGEST_WAIT)
+
+    def _publish(self, status: Status) -> None:
+        self.message_port_pub(STATUS, pmt.to_pmt(asdict(status)))
+        text = f"KrakenSDR {status.state}" + f": {status.detail}" * bool(status.detail) + f" ({status.lost} frames lost)" * bool(status.lost)
+        if text != self._logged and not (self.quiet and not status.withheld and status.state == "connecting"):
+            self._logged = text
+            log.warning(text)

@@ -1,0 +1,102 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Marks, runs and reports as PMTs, and back."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pmt
+
+from ..errors import ParameterError
+from ..reports import Report
+from ..streams import MARK_KEYS, Marks, Time, WindowRun
+
+Pmt = Any
+DOA, SPECTRUM, WINDOWS, COMMAND = (pmt.intern(name) for name in ("doa", "spectrum", "windows", "command"))
+
+
+def _number(value: Pmt) -> float:
+    number = float(pmt.to_uint64(value)) if pmt.is_uint64(value) else pmt.to_double(value)
+    if not np.isfinite(number):
+        raise ValueError(f"{number} is not a finite number")
+    return number
+
+
+def _time(value: Pmt) -> Time:
+    element = pmt.tuple_ref if pmt.is_tuple(value) else lambda pair, index: (pmt.car, pmt.cdr)[index](pair)
+    return Time(pmt.to_uint64(element(value, 0)), _number(element(value, 1)))
+
+
+_FLOATS = (lambda values: pmt.init_f32vector(len(values), values), pmt.f32vector_elements)
+_NUMBER, _COUNT, _FLAG = (pmt.from_double, _number), (pmt.from_uint64, pmt.to_uint64), (pmt.from_bool, pmt.to_bool)
+# Direct conversions: pmt.to_pmt and pmt.to_python try every type in turn, which takes several times as long.
+_CODECS: dict[str, tuple[Callable[[Any], Pmt], Callable[[Pmt], Any]]] = {
+    **dict.fromkeys(("angles", "sigmas", "snr_db"), _FLOATS),
+    **dict.fromkeys(("fit", "rx_freq", "rx_rate", "channel_offset"), _NUMBER),
+    **dict.fromkeys(("offset", "step", "snapshots"), _COUNT),
+    **dict.fromkeys(("valid", "calibrated", "overdrive", "rx_gap"), _FLAG),
+    "truth": (_FLOATS[0], lambda value: tuple(pmt.f32vector_elements(value))),
+    "ids": (lambda values: pmt.init_u32vector(len(values), values), pmt.u32vector_elements),
+    "rx_time": (lambda time: pmt.make_tuple(pmt.from_uint64(max(time[0], 0)), pmt.from_double(time[1])), _time),
+}
+_ENCODERS = {key: (pmt.intern(key), encode) for key, (encode, _) in _CODECS.items()}
+_REPORT_ENCODERS = [_ENCODERS[key] for key in Report._fields]
+
+
+def entries_of(marks: Marks) -> list[tuple[Pmt, Pmt]]:
+    """The key and value of a tag for each known mark."""
+    return [(_ENCODERS[key][0], _ENCODERS[key][1](value)) for key, value in marks.known().items()]
+
+
+def decode(key: str, value: Pmt) -> Any:
+    """The Python value of a known key. Raises ValueError, TypeError or RuntimeError if it has the wrong type."""
+    return _CODECS[key][1](value)
+
+
+def report_to_pmt(report: Report) -> Pmt:
+    result = pmt.PMT_NIL
+    for (key, encode), value in zip(_REPORT_ENCODERS, report, strict=True):
+        if value is not None:
+            result = pmt.acons(key, encode(value), result)
+    return result
+
+
+def report_from_pmt(message: Pmt) -> Report:
+    report = Report(**_decode_dictionary(message))
+    if not len(report.angles) == len(report.sigmas) == len(report.snr_db):
+        raise ParameterError("a doa message needs as many sigmas and snr_db as angles")
+    return report
+
+
+def run_to_pmt(run: WindowRun) -> Pmt:
+    result = pmt.PMT_NIL
+    for key, value in {**vars(run), **run.marks.known()}.items():
+        if key != "marks":
+            result = pmt.acons(_ENCODERS[key][0], _ENCODERS[key][1](value), result)
+    return result
+
+
+def run_from_pmt(value: Pmt) -> WindowRun:
+    values = _decode_dictionary(value)
+    marks = Marks(**{key: values.pop(key) for key in MARK_KEYS & values.keys()})
+    return WindowRun(**values, marks=marks)
+
+
+def settings_of(message: Pmt) -> dict[str, Any]:
+    """A command as a dictionary. It may come as one, or as a (key . value) pair like those of the QT GUI blocks."""
+    if pmt.is_pair(message) and pmt.is_symbol(pmt.car(message)):
+        return {pmt.symbol_to_string(pmt.car(message)): pmt.to_python(pmt.cdr(message))}
+    if not pmt.is_dict(message):
+        raise ParameterError("a command must be a dictionary or a (key . value) pair")
+    return pmt.to_python(message) or {}
+
+
+def _decode_dictionary(dictionary: Pmt) -> dict[str, Any]:
+    if not pmt.is_dict(dictionary):
+        raise ParameterError("the message is not a dictionary")
+    values = {}
+    for _ in range(pmt.length(dictionary)):
+        entry, dictionary = pmt.car(dictionary), pmt.cdr(dictionary)
+        if (key := pmt.symbol_to_string(pmt.car(entry))) in _CODECS:
+            values[key] = _CODECS[key][1](pmt.cdr(entry))
+    return values

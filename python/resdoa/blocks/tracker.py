@@ -1,0 +1,37 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Reports to tracks."""
+
+import pmt
+
+from .. import checks
+from ..tracking import Tracker
+from .base import Block
+from .messages import DOA, Pmt, report_from_pmt, report_to_pmt
+
+TRACKS = pmt.intern("tracks")
+
+
+class tracker(Block):
+    """Follows the sources in the messages on ``doa``, and sends them on ``tracks``, in the same form with ``ids``.
+
+    The arguments are those of :class:`Tracker`.
+    """
+
+    def __init__(self, rate: float = 10.0, agility: float = 2.0, hold: float = 3.0, sample_rate: float = 1e6) -> None:
+        self._tracker = Tracker(rate, agility, hold, sample_rate)
+        super().__init__()
+        self.message_port_register_out(TRACKS)
+        self.listen(DOA, self._take)
+
+    def set_rate(self, rate: float) -> None:
+        self._tracker.rate = checks.positive("rate", rate)
+
+    def set_agility(self, agility: float) -> None:
+        self._tracker.agility = checks.positive("agility", agility)
+
+    def set_hold(self, hold: float) -> None:
+        self._tracker.hold = checks.positive("hold", hold)
+
+    def _take(self, message: Pmt) -> None:
+        if tracks := self._tracker.update(report_from_pmt(message)):
+            self.message_port_pub(TRACKS, report_to_pmt(tracks))

@@ -1,0 +1,54 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The band-pass filter that selects one channel.
+
+A covariance does not change when every stream is shifted in frequency alike, so the channel is filtered where it
+lies and never mixed down. With no oscillator in each stream, there is no phase to lose when the channel changes.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from .. import checks
+from ..errors import ParameterError
+
+STOPBAND_DB = 70.0
+TRANSITION = 0.3  # of the bandwidth, centred on each edge
+MAX_NARROWING = 8  # how many times narrower than at the start a channel may become
+MAX_DECIMATION = 20_000
+
+
+@dataclass(frozen=True)
+class Channel:
+    """A band of ``bandwidth`` Hz centred ``offset`` Hz from the tuned frequency, in a stream at ``sample_rate``."""
+
+    sample_rate: float
+    offset: float
+    bandwidth: float
+
+    def __post_init__(self) -> None:
+        if not (rate := self.sample_rate):
+            raise ParameterError("a bandwidth needs the sample rate: give it too")
+        checks.number("bandwidth", self.bandwidth, rate / MAX_DECIMATION, rate)
+        checks.number("offset", self.offset, -rate / 2, rate / 2)
+
+    @property
+    def decimation(self) -> int:
+        """The most that leaves as many samples as the band has independent ones."""
+        return int(self.sample_rate / self.bandwidth)
+
+    @property
+    def length(self) -> int:
+        """Number of taps, by Kaiser's formula; odd."""
+        return math.ceil((STOPBAND_DB - 8) / (14.36 * TRANSITION) * self.sample_rate / self.bandwidth) | 1
+
+    @property
+    def passes_dc(self) -> bool:
+        return abs(self.offset) < self.bandwidth * (1 + TRANSITION) / 2
+
+    def taps(self) -> np.ndarray:
+        """A Kaiser-windowed band-pass with unit gain, complex64."""
+        times = (np.arange(self.length) - self.length // 2) / self.sample_rate
+        low_pass = np.sinc(self.bandwidth * times) * np.kaiser(self.length, 0.1102 * (STOPBAND_DB - 8.7))
+        return (low_pass / low_pass.sum() * np.exp(2j * np.pi * self.offset * times)).astype(np.complex64)
