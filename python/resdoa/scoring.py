@@ -26,6 +26,11 @@ class Score:
         return len(self.errors) / self.true if self.true else 0.0
 
     @property
+    def rms(self) -> float:
+        """Root-mean-square error of the hits."""
+        return float(np.sqrt(np.mean(self.errors**2))) if len(self.errors) else np.nan
+
+    @property
     def f(self) -> float:
         """The harmonic mean of precision and recall."""
         return 2 * len(self.errors) / max(self.reported + self.true, 1)

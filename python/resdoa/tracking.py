@@ -14,7 +14,8 @@ SNR_SIGMA_DB = 3.0
 # A track persists after many hits, or after a few that span some time, as they do with long windows.
 MANY_HITS, FEW_HITS, PERSISTENCE_SECONDS = 8, 3, 0.5
 MAX_MISSES, MAX_TRACKS = 4, 32
-MERGING_DEG = 10.0  # two sources closer than this may show as one
+STRAY_SIGMAS, STRAY_DEG = 10.0, 3.0
+MERGING_DEG = 30.0  # two sources closer than this may show as one
 
 
 class Tracker:
@@ -76,10 +77,20 @@ class Tracker:
             if index not in shared:
                 track.update(time, *detections[index])
                 if not track.identity and track.hits >= (FEW_HITS if time - track.born > PERSISTENCE_SECONDS else MANY_HITS):
-                    track.identity = next(self._identities)
+                    self._identify(track, detections[index][1])
         for index, detection in enumerate(detections):
             if index not in shared and index not in pairs.values() and len(self._tracks) < MAX_TRACKS:
                 self._tracks.append(Track(time, *detection))
+
+    def _identify(self, track: Track, sigma: float) -> None:
+        """Give a track that has persisted a new identity, or that of a lost one that drifted off it."""
+        lost = [other for other in self._tracks if other.identity and other.misses > MAX_MISSES]
+        nearest = min(lost, key=lambda other: abs(turn(other.angle - track.angle)), default=None)
+        if nearest and abs(turn(nearest.angle - track.angle)) < max(STRAY_SIGMAS * sigma, STRAY_DEG):
+            track.identity = nearest.identity
+            self._tracks.remove(nearest)
+        else:
+            track.identity = next(self._identities)
 
     def _shared(self, detections: list[tuple[float, float, float]], pairs: dict[Track, int]) -> set[int]:
         """Detections that stand for two crossing tracks at once. Both coast, as either would be dragged off course."""
@@ -91,7 +102,7 @@ class Tracker:
             apart = turn(second.angle - first.angle)
             if abs(apart) > MERGING_DEG or (first in pairs and second in pairs):
                 continue
-            for index, (angle, sigma, snr_db) in enumerate(detections):
+            for index, (angle, sigma, _) in enumerate(detections):
                 between = abs(turn(angle - first.angle - apart / 2)) < abs(apart) / 2 + 3 * sigma
                 alone = any(
                     abs(turn(angle - track.angle)) < 3 * sigma < abs(apart) / 2 for track in (first, second)

@@ -3,6 +3,7 @@
 
 import inspect
 import logging
+import sys
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -37,6 +38,19 @@ def keep_alive(block: object) -> None:
             return
 
 
+def _survive_refused_settings() -> None:
+    """PyQt aborts on an exception in a slot unless there is a hook. A slider past a limit should only be told so."""
+
+    def hook(kind: type[BaseException], error: BaseException, traceback: Any) -> None:
+        if isinstance(error, ResdoaError):
+            log.error("%s", error)
+        else:
+            sys.__excepthook__(kind, error, traceback)
+
+    if "PyQt5.QtWidgets" in sys.modules and sys.excepthook is sys.__excepthook__:
+        sys.excepthook = hook
+
+
 class Block(gr.basic_block):
     """A block whose stream work is :meth:`process`.
 
@@ -51,6 +65,7 @@ class Block(gr.basic_block):
         self.set_tag_propagation_policy(gr.TPP_DONT)
         self.failure: Exception | None = None
         self._complaints = 0
+        _survive_refused_settings()
 
     def process(self, inputs: Sequence[np.ndarray], outputs: Sequence[np.ndarray]) -> int:
         """Consume what it can, and return how many items it wrote."""

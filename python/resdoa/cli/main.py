@@ -12,7 +12,7 @@ from typing import NoReturn
 from .. import __version__
 from ..errors import ResdoaError
 
-COMMANDS = ("demo", "estimate", "calibrate", "record", "train", "models")
+COMMANDS = ("demo", "estimate", "calibrate", "record", "train", "evaluate", "models")
 
 
 class _Parser(argparse.ArgumentParser):
@@ -31,6 +31,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         module.add_arguments(command)
         command.set_defaults(run=module.run)
     args = parser.parse_args(argv)
+    os.environ.setdefault("GR_CONF_LOG_LOG_FILE", "stderr")  # GNU Radio logs to standard output, which is for data
+    os.environ.setdefault("GR_CONF_LOG_LOG_LEVEL", "warn")
     logging.basicConfig(format="resdoa: %(message)s")
     try:
         args.run(args)

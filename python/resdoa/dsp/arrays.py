@@ -29,6 +29,12 @@ def wrap(values: ArrayLike, period: float = 360.0) -> np.ndarray:
     return values - period * np.rint(values / period)
 
 
+def responses(elements: int, circular: bool, size: float, coordinates: np.ndarray) -> np.ndarray:
+    """a(u) as [..., L] for ``coordinates`` [...]; on a line, also for phase steps past end-fire."""
+    index, turns = np.arange(elements), coordinates[..., None]
+    return np.exp(2j * np.pi * (size * np.cos(2 * np.pi * (turns - index / elements)) if circular else -index * turns))
+
+
 class Array(ABC):
     """An antenna array whose size is fixed in wavelengths, or in metres and so follows the frequency.
 

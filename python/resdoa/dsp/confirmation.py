@@ -7,6 +7,8 @@ Maximum likelihood reaches the Cramer-Rao bound where its model holds, and inven
 2. Otherwise do the same with sources of any correlation.
 3. Otherwise the proposed count and error bars stand, and the better of the two first fits may move each direction
    within its error bar.
+4. But if the proposal leaves much of the power unexplained, and some source with a strong echo explains nearly all
+   of it, that pair stands. An echo that cancels part of its parent hides both from a spectrum.
 """
 
 import numpy as np
@@ -25,15 +27,22 @@ CORRELATION_EVIDENCE = 0.6  # ratio of the two models' dispersions under which s
 BLIND_FREEDOM = 8.0
 REACH = 2.5  # standard errors
 PULL = 0.65
+SUSPECT_FIT = 0.85
+PAIR_BY_CHANCE, PAIR_RESIDUE = 0.01, 0.15  # odds that scatter fits a pair as well; share of the residue it may leave
 
 
-def confirm(likelihood: Likelihood, proposed: np.ndarray, proposed_errors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Final coordinates and standard errors from proposed ones. All are [N, L - 1] in turns, NaN-padded."""
+def confirm(
+    likelihood: Likelihood, windows: np.ndarray, proposed: np.ndarray, proposed_errors: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Final coordinates and standard errors from proposed ones, all [N, L - 1] in turns and NaN-padded.
+
+    ``windows`` are the indices of those that hold some signal, whether or not anything was proposed for them.
+    """
     coordinates, errors = proposed.copy(), proposed_errors.copy()
-    windows = np.flatnonzero(proposed[:, 0] == proposed[:, 0])
     if likelihood.snapshots < 2 * likelihood.elements:  # the misfit is far from chi-squared
         return coordinates, errors
     fallback, least_dispersion = proposed.copy(), np.full(len(proposed), np.inf)
+    proposal_fit = np.ones(len(proposed))
     for model, handicap in ((INDEPENDENT, CORRELATION_EVIDENCE), (CORRELATED, 1.0)):
         if not len(windows):
             return coordinates, errors
@@ -42,6 +51,7 @@ def confirm(likelihood: Likelihood, proposed: np.ndarray, proposed_errors: np.nd
         better = dispersion < least_dispersion[windows]
         fallback[windows[better]], least_dispersion[windows] = fits.coordinates[better], dispersion
 
+        proposal_fit[windows] = fits.fit
         _search(likelihood, model, windows, fits)
         holds = likelihood.excess(model, fits) < 0
         settled, fits, windows = windows[holds], fits[holds], windows[~holds]
@@ -53,7 +63,20 @@ def confirm(likelihood: Likelihood, proposed: np.ndarray, proposed_errors: np.nd
 
     moves = wrap(fallback[windows] - proposed[windows], 1.0)
     coordinates[windows] += np.where(np.abs(moves) < REACH * errors[windows], PULL * moves, 0)
+    if likelihood.elements > 3 and len(suspects := windows[proposal_fit[windows] < SUSPECT_FIT]):
+        pairs = likelihood.fit_best_pair(suspects)
+        convincing = _convincing(likelihood, pairs, proposal_fit[suspects])
+        rescued, pairs = suspects[convincing], pairs[convincing]
+        # An array error is one draw however long the window is, so the bound for a single snapshot applies to it.
+        coordinates[rescued], errors[rescued] = pairs.coordinates, pairs.errors * np.sqrt(2 * np.clip(pairs.misfit, 1 / likelihood.snapshots, 1))[:, None]
     return coordinates, errors
+
+
+def _convincing(likelihood: Likelihood, pairs: Fits, proposal_fit: np.ndarray) -> np.ndarray:
+    """A coherent pair leaves one signature 2 L - 6 degrees of freedom, so chance shrinks its residue by r as r^(L - 3)."""
+    allowed = min(PAIR_BY_CHANCE ** (1 / (likelihood.elements - 3)), PAIR_RESIDUE)
+    weaker, stronger = np.sort(pairs.powers[:, :2], axis=1).T
+    return ((1 - pairs.fit) ** 2 < allowed * (1 - proposal_fit) ** 2) & (weaker > WEAKEST_ECHO * stronger)
 
 
 def _search(likelihood: Likelihood, model: SignalModel, windows: np.ndarray, best: Fits) -> None:
@@ -85,7 +108,7 @@ def _settled_errors(likelihood: Likelihood, model: SignalModel, fits: Fits, prop
     An array error shows in the misfit only through the degrees of freedom left over. With few, as on two elements,
     a perfect fit says nothing of the array, and the proposal's own error bar, which allows for one, remains.
     """
-    unseen = np.fmin.reduce(proposed_errors, axis=1) / (1 + (likelihood.freedom(model, fits) / BLIND_FREEDOM) ** 2)
+    unseen = np.fmin.reduce(proposed_errors, axis=1, initial=0.1 / likelihood.elements) / (1 + (likelihood.freedom(model, fits) / BLIND_FREEDOM) ** 2)
     widening = np.maximum(likelihood.dispersion(model, fits), 1) ** 2 / likelihood.snapshots
     return np.sqrt(fits.errors**2 * widening[:, None] + unseen[:, None] ** 2)
 

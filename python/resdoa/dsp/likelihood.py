@@ -13,6 +13,7 @@ import numpy as np
 from .correlated_fit import fit_correlated
 from .fits import Fits
 from .independent_fit import fit_independent
+from .pair_search import best_pairs
 
 STEPS = 16
 REJECTION_SCORE = 3.3  # a true model fails once in 2000 windows
@@ -54,6 +55,13 @@ class Likelihood:
         fits = Fits.starting_at(start)
         model.fit(self._covariances, windows, *self._setting, steps, fits.table)
         return fits
+
+    def fit_best_pair(self, windows: np.ndarray) -> Fits:
+        """Two sources of any correlation, from a search of every pair of directions."""
+        n, circular, size, _ = self._setting
+        start = np.full((len(windows), n - 1), np.nan)
+        start[:, :2] = best_pairs(self._covariances[windows].reshape(-1, n, n), circular, size)
+        return self.fit(CORRELATED, windows, start)
 
     def describe(self, coordinates: np.ndarray) -> Fits:
         """Powers, bounds and fit of every window at ``coordinates`` [N, L - 1], which stay as they are."""

@@ -28,7 +28,7 @@ def status_of(latest: Report | None, shown: Report | None) -> tuple[str, str]:
         "invalid samples": not latest.valid,
         "uncalibrated": latest.calibrated is False,
         "overdrive": bool(latest.overdrive or report.overdrive),
-        "poor fit: check the calibration and cables": report.valid and report.fit < POOR_FIT,
+        "poor fit: multipath, cables or calibration": report.valid and report.fit < POOR_FIT,
     }
     count = len(report.angles)
     parts = [f"{count} source{'s' * (count > 1)}" if count else "no signal", *(name for name, on in faults.items() if on)]
@@ -64,6 +64,7 @@ class BearingWidget(QtWidgets.QFrame):
         layout.setColumnStretch(0, 1 if circular else 3)
         layout.setColumnStretch(1, 1 if circular else 2)
         self.setStyleSheet(f"background: {style.BACKGROUND}")
+        self.setSizePolicy(QtWidgets.QSizePolicy.Expanding, QtWidgets.QSizePolicy.Expanding)
         self.setMinimumSize(820, 400 if circular else 320)
         self._timer = QtCore.QTimer(self, timeout=self.refresh)
         self._timer.start(FRAME_MILLISECONDS)

@@ -25,7 +25,7 @@ class HistoryView(pg.PlotWidget):
         self.hideButtons()
         self.showGrid(True, True, 0.25)
         self.getAxis("left").setTickSpacing(levels=[(step, 0)])
-        for side, label in (("left", "degrees"), ("bottom", "seconds ago")):
+        for side, label in (("left", "degrees"), ("bottom", "seconds")):
             self.setLabel(side, label, color=style.TEXT)
             self.getAxis(side).setTextPen(style.TEXT)
 

@@ -58,7 +58,7 @@ class PolarView(pg.PlotWidget):
         angles = report.angles if report else []
         self._truth.setData(*_rays(np.array(report and report.truth or (), float), 0.97, 1.05))
         while len(self._bearings) < len(angles):
-            label = pg.TextItem(anchor=(0.5, 0.5), fill=pg.mkBrush(style.BACKGROUND + "d0"))
+            label = pg.TextItem(anchor=(0.5, 0.5))
             label.setZValue(10)
             self.addItem(label)
             self._bearings.append((self._shape(style.BEARING, 150), label))
@@ -72,9 +72,10 @@ class PolarView(pg.PlotWidget):
                 wedge.setPath(pg.arrayToQPath(*_points([angle, *arc, angle], [0, *np.ones(len(arc)), 0])))
                 identity = report.ids[index] if report.ids else None
                 self._paint(wedge, style.colour_of(identity), 150)
-                name = "" if identity is None else f"#{identity}  "
-                label.setText(f"{name}{angle:.1f}°\n{report.snr_db[index]:.0f} dB", style.colour_of(identity))
-                label.setPos(*_points(angle, 0.8 - 0.24 * (ranks[index] % 2)))  # staggered, so that neighbours stay legible
+                name = "" if identity is None else f"\n#{identity}"
+                label.setText(f"{angle:.1f}°\n{report.snr_db[index]:.0f} dB{name}", style.colour_of(identity))
+                # Beside the wedge, on alternate sides, so that neighbours stay legible.
+                label.setPos(*_points(angle + (12 if ranks[index] % 2 else -12), 0.84 - 0.2 * (ranks[index] // 2 % 2)))
 
     def _shape(self, colour: str, opacity: int) -> QtWidgets.QGraphicsPathItem:
         shape = QtWidgets.QGraphicsPathItem()

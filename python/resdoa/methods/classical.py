@@ -5,7 +5,7 @@ import numpy as np
 
 from .. import checks
 from ..dsp import classical
-from ..dsp.arrays import Array
+from ..dsp.arrays import Array, responses
 from ..dsp.likelihood import Likelihood
 from ..errors import ParameterError
 from .base import Directions, Method
@@ -47,15 +47,15 @@ class Classical(Method):
         closed = array.circular or size >= 0.5
         reach = points // 2 if closed else int(size * points) + 2
         grid = np.arange(-reach, reach + (not closed)) / points
-        responses = self._responses(grid, size)
-        forms = classical.quadratic_forms(matrices, responses)
+        forms = classical.quadratic_forms(matrices, responses(array.elements, array.circular, size, grid))
         heights = forms if self._method == "bartlett" else -forms
         return Directions(classical.highest_peaks(heights, grid, counts, array.elements - 1, closed), None, eigenvalues)
 
     def spectrum(self, covariances: np.ndarray, snapshots: int, size: float, angles: np.ndarray) -> np.ndarray:
         """The top 40 dB of the method's spectrum. Root-MUSIC and ESPRIT have none, and show MUSIC's."""
         matrices = classical.method_matrices(self._method, *self._subspaces(covariances, snapshots))
-        forms = classical.quadratic_forms(matrices, self._responses(self._array.coordinates(angles, size), size))
+        array = self._array
+        forms = classical.quadratic_forms(matrices, responses(array.elements, array.circular, size, array.coordinates(angles, size)))
         levels = (10 if self._method == "bartlett" else -10) * np.log10(np.maximum(forms, 1e-12))
         return np.maximum(1 + (levels - levels.max(axis=1, keepdims=True)) / SPECTRUM_RANGE_DB, 0)
 
@@ -66,10 +66,3 @@ class Classical(Method):
         if isinstance(self._sources, int):
             return eigenvalues, vectors, np.full(len(covariances), self._sources)
         return eigenvalues, vectors, classical.count_sources(eigenvalues, snapshots, self._sources)
-
-    def _responses(self, coordinates: np.ndarray, size: float) -> np.ndarray:
-        """a(u) as [G, L]; on a line, also for phase steps just past end-fire."""
-        elements, turns = np.arange(self._array.elements), coordinates[:, None]
-        if self._array.circular:
-            return np.exp(2j * np.pi * size * np.cos(2 * np.pi * (turns - elements / len(elements))))
-        return np.exp(-2j * np.pi * elements * turns)

@@ -7,6 +7,7 @@ from ..dsp.arrays import Array
 from ..dsp.confirmation import confirm
 from ..dsp.features import Features, feature_count, features
 from ..dsp.likelihood import Likelihood
+from ..dsp.matrices import LOADING
 from ..errors import ModelError
 from ..network.card import FieldReadout
 from ..network.catalogue import remedies
@@ -40,8 +41,11 @@ class FieldNetwork(Method):
     def locate(self, covariances: np.ndarray, likelihood: Likelihood, size: float) -> Directions:
         described = self._features(covariances, likelihood.snapshots, size)
         coordinates, errors, presence = read_proposals(self._runner(described.vectors), described.frames, self._readout.bins)
-        coordinates[presence < np.interp(np.log(likelihood.snapshots), self._log_lengths, self._gates)] = np.nan
-        return Directions(*confirm(likelihood, coordinates, errors), described.eigenvalues)
+        present = presence > np.interp(np.log(likelihood.snapshots), self._log_lengths, self._gates)
+        if not present.all():
+            present |= _plainly_correlated(covariances, described.eigenvalues, likelihood.snapshots)
+            coordinates[~present] = np.nan
+        return Directions(*confirm(likelihood, np.flatnonzero(present), coordinates, errors), described.eigenvalues)
 
     def spectrum(self, covariances: np.ndarray, snapshots: int, size: float, angles: np.ndarray) -> np.ndarray:
         vectors, frames, _ = self._features(covariances, snapshots, size)
@@ -51,3 +55,13 @@ class FieldNetwork(Method):
         """A line's spacing only tells where scatter can lie, and a longer window is only cleaner: both saturate."""
         (low, high), longest = self._readout.sizes, self._readout.snapshots[1]
         return features(covariances, self._array.circular, min(max(size, low), high), min(snapshots, longest))
+
+
+def _plainly_correlated(covariances: np.ndarray, eigenvalues: np.ndarray, snapshots: float) -> np.ndarray:
+    """Whether -log det of the correlation matrix is beyond any noise, however uneven, ambient or oversampled.
+
+    The network's odds stop growing once a case is clear, so on strong signals they can fall short of a strict gate.
+    """
+    elements = eigenvalues.shape[1]
+    powers = covariances.diagonal(axis1=1, axis2=2).real + LOADING
+    return np.log(powers / eigenvalues).sum(axis=1) > elements * (0.5 + 20 * max(elements, 4) / snapshots)

@@ -1,6 +1,10 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Runs an exported network with LiteRT."""
 
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import numpy as np
 from ai_edge_litert.interpreter import Interpreter
 
@@ -18,7 +22,8 @@ class Runner:
         self._network = network
         self._interpreters: dict[int, tuple[Interpreter, int, int]] = {}
         try:
-            interpreter, source, result = self._interpreter(BATCHES[0])
+            with _without_greeting():
+                interpreter, source, result = self._interpreter(BATCHES[0])
         except (ValueError, RuntimeError) as error:
             raise ModelError(f"LiteRT cannot load the network ({error}): retrain the model") from None
         self.inputs, self.outputs = (interpreter.tensor(index)().shape[1] for index in (source, result))
@@ -50,3 +55,16 @@ class Runner:
             interpreter.tensor(source["index"])()[:] = 0
             self._interpreters[batch] = interpreter, source["index"], result["index"]
         return self._interpreters[batch]
+
+
+@contextmanager
+def _without_greeting() -> Iterator[None]:
+    """LiteRT announces its CPU delegate on standard error, from C++ and with no switch."""
+    stderr, nowhere = os.dup(2), os.open(os.devnull, os.O_WRONLY)
+    os.dup2(nowhere, 2)
+    try:
+        yield
+    finally:
+        os.dup2(stderr, 2)
+        os.close(stderr)
+        os.close(nowhere)

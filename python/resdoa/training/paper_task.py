@@ -61,8 +61,7 @@ class PaperTask(Task):
     def finish(self, predict: Predictor) -> tuple[PaperReadout, dict[str, float]]:
         logits = predict(self._validation)
         f_score, threshold = self._best_threshold(logits)
-        errors = match(read_angles(logits, threshold), self._truths, tolerance=2.0).errors
-        sigma = float(np.sqrt(np.mean(errors**2))) if len(errors) else 90.0
+        sigma = float(np.nan_to_num(match(read_angles(logits, threshold), self._truths, tolerance=2.0).rms, nan=90.0))
         readout = PaperReadout(
             spacing=self._array.size(), bins=self.bins, threshold=round(threshold, 3), sigma=round(sigma, 4)
         )

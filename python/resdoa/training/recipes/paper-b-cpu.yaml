@@ -1,7 +1,7 @@
 # Case B of Liu (2020) for two CPU-hours instead of twenty GPU-hours. This makes the shipped model paper-b.
 version: 1
 array: ula:8:0.5wl
-samples: 90000000
+samples: 98000000
 network:
   widths: [160, 180, 200]
   depth: 3

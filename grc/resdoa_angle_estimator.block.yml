@@ -1,0 +1,155 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+id: resdoa_angle_estimator
+label: Angle Estimator
+category: '[resdoa]/Direction Finding/Parts'
+flags: [python]
+
+parameters:
+  - id: array
+    label: Array
+    dtype: raw
+    default: '''ula:8:0.5wl'''
+  - id: snapshots
+    label: Snapshots
+    dtype: int
+    default: '500'
+    hide: part
+  - id: frequency
+    label: Frequency (Hz)
+    dtype: real
+    default: '0'
+    hide: ${ 'part' if frequency == 0 else 'none' }
+  - id: method
+    label: Method
+    dtype: enum
+    default: '''network'''
+    options: ['''network''', '''music''', '''root-music''', '''esprit''', '''capon''', '''bartlett''']
+    option_labels: ['Network', 'MUSIC', 'Root-MUSIC', 'ESPRIT', 'Capon', 'Bartlett']
+    hide: ${ 'part' if method == "'network'" else 'none' }
+  - id: model
+    label: Model
+    dtype: string
+    default: ''
+    hide: ${ 'all' if method != "'network'" else 'none' if model else 'part' }
+  - id: sources
+    label: Sources
+    dtype: raw
+    default: '''mdl'''
+    hide: ${ 'all' if method == "'network'" else 'part' }
+  - id: forward_backward
+    label: Forward-Backward
+    dtype: bool
+    default: 'False'
+    options: ['True', 'False']
+    option_labels: ['Yes', 'No']
+    hide: ${ 'all' if method == "'network'" else 'part' }
+  - id: tags
+    label: Tags
+    dtype: bool
+    default: 'True'
+    options: ['True', 'False']
+    option_labels: ['Yes', 'No']
+    hide: part
+  - id: messages
+    label: Messages
+    dtype: bool
+    default: 'True'
+    options: ['True', 'False']
+    option_labels: ['Yes', 'No']
+    hide: part
+  - id: column_major
+    label: Column-Major
+    category: Advanced
+    dtype: bool
+    default: 'False'
+    options: ['True', 'False']
+    option_labels: ['Yes', 'No']
+    hide: part
+  - id: spectrum_stream
+    label: Spectrum Stream
+    category: Advanced
+    dtype: bool
+    default: 'False'
+    options: ['True', 'False']
+    option_labels: ['Yes', 'No']
+    hide: part
+
+inputs:
+  - label: R
+    domain: stream
+    dtype: complex
+    vlen: ${ int(str(array).split(':')[1]) ** 2 }
+
+outputs:
+  - label: angles
+    domain: stream
+    dtype: float
+    vlen: ${ int(str(array).split(':')[1]) - 1 }
+    optional: ${ not spectrum_stream }
+  - label: spectra
+    domain: stream
+    dtype: float
+    vlen: 360
+    optional: true
+    hide: ${ not spectrum_stream }
+  - domain: message
+    id: doa
+    optional: true
+  - domain: message
+    id: spectrum
+    optional: true
+  - domain: message
+    id: angle
+    optional: true
+
+asserts:
+  - ${ str(array).count(':') >= 2 }
+  - ${ snapshots >= 1 }
+
+templates:
+  imports: from gnuradio import resdoa
+  make: |-
+    resdoa.angle_estimator(
+        array=${array},
+        snapshots=${snapshots},
+        frequency=${frequency},
+        method=${method},
+        model=${model if method == "'network'" else None},
+        sources=${None if method == "'network'" else sources},
+        forward_backward=${False if method == "'network'" else forward_backward},
+        tags=${tags},
+        messages=${messages},
+        column_major=${column_major},
+    )
+  callbacks:
+    - set_frequency(${frequency})
+
+documentation: |-
+  Finds the directions in each covariance matrix.
+
+  Inputs:
+      R: L x L complex values, row after row.
+
+  Outputs:
+      angles: L - 1 floats a window, in degrees clockwise from forward, strongest first and NaN-padded, with a
+          doa tag.
+      spectra: 360 floats a window, from 0 to 1.
+      doa: a dictionary a window, with angles, sigmas, snr_db, offset, valid and fit, and rx_time, rx_freq and
+          calibrated when known.
+      spectrum: 25 spectra a second at most, for the QT GUI Bearing Display.
+      angle: the strongest bearing, 25 times a second at most, for the QT GUI Compass.
+
+  Parameters:
+      Array: an Antenna Array variable, or text such as 'uca:5:0.2m'.
+      Snapshots: window length, for covariances that come with no windows tags.
+      Frequency (Hz): in Hz, for covariances whose tags give none; 0 if not needed.
+      Method: the network, or a classical method for comparison.
+      Model: a model's name or folder; empty for the one that fits the array.
+      Sources: a classical method's source count, or the rule that counts: 'mdl', 'threshold' or 'gap'.
+      Forward-Backward: lets a classical method resolve one echo.
+      Tags: put a doa tag on each item of angles.
+      Messages: send a doa message for each window.
+      Column-Major: the matrices come column after column, as from gr-doa.
+      Spectrum Stream: show the output with every window's spectrum.
+
+file_format: 1

@@ -1,0 +1,59 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+import numpy as np
+import pytest
+from gnuradio import resdoa
+from gnuradio.resdoa.dsp.covariance import CovarianceStream
+from hypothesis import given
+from hypothesis import strategies as st
+from scenes import ULA8, covariances, found, noise, samples, steering, text
+
+
+def pushed(stream, x, cuts=()):
+    out, made = np.empty((x.shape[1], len(x), len(x)), np.complex64), 0
+    for piece in np.split(x, sorted(cuts), axis=1):
+        taken, spans = stream.push([np.ascontiguousarray(row) for row in piece], out[made:])
+        assert taken == piece.shape[1]
+        made += len(spans)
+    return out[:made]
+
+
+@given(st.integers(1, 1300), st.floats(0, 0.9), st.integers(1, 4), st.lists(st.integers(0, 3000), max_size=8))
+def test_any_window_in_any_chunks_matches_the_definition(snapshots, overlap, averaging, cuts):
+    x, overlap = samples(("ula", 3, 0.5), [20], length=3000), int(overlap * snapshots)
+    starts = range(0, 3001 - snapshots, snapshots - overlap)
+    single = [covariances(x[:, start : start + snapshots], snapshots)[0] for start in starts]
+    expected = [np.mean(single[max(index + 1 - averaging, 0) : index + 1], axis=0) for index in range(len(single))]
+    made = pushed(CovarianceStream(3, snapshots, overlap, averaging, remove_dc=False), x, cuts)
+    assert np.allclose(made, expected, atol=1e-4)
+    whole, chunked = (pushed(CovarianceStream(3, snapshots, overlap, averaging), x, c) for c in ((), cuts))
+    assert np.array_equal(whole, chunked)
+
+
+def test_a_broken_window_spoils_no_other_even_with_averaging():
+    x = samples(ULA8, [20], length=3000)
+    x[2, 1100] = np.nan
+    assert np.isfinite(pushed(CovarianceStream(8, averaging=3), x)).all(axis=(1, 2)).tolist() == [1, 1, 0, 1, 1, 1]
+
+
+def test_a_long_loud_window_keeps_its_noise_floor():
+    eigenvalues = np.linalg.eigvalsh(resdoa.sample_covariances(samples(ULA8, [20], 50, 300_000), 300_000)[0].astype(complex))
+    assert eigenvalues[:-1] == pytest.approx(1, abs=0.05)
+
+
+def estimate(x):
+    return resdoa.Estimator(text(ULA8)).estimate(resdoa.sample_covariances(x, remove_dc=True))
+
+
+def test_a_dc_offset_is_no_transmitter_but_a_carrier_200_hz_away_is():
+    rng, length = np.random.default_rng(1), 150_000
+    offset = 10 * noise(rng, 8, 1) + noise(rng, 8, length)
+    assert not estimate(offset).counts.any()
+    carrier = steering(ULA8, [25]) * np.exp(2j * np.pi * 200 / 2.4e6 * np.arange(length))
+    settled = estimate(offset + carrier).angles[100:]
+    assert np.mean([found(row) == pytest.approx([25], abs=0.6) for row in settled]) > 0.98
+
+
+def test_a_strong_burst_leaves_no_ghost_in_the_dc_estimate():
+    x = samples(ULA8, [], length=100_000)
+    x[:, 20_000:60_000] = samples(ULA8, [25], 60, 40_000, seed=1)
+    assert np.flatnonzero(estimate(x).counts).tolist() == list(range(40, 120))

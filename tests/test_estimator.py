@@ -1,0 +1,195 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+import logging
+
+import numpy as np
+import pytest
+from gnuradio import resdoa
+from gnuradio.resdoa.scoring import coverage, match
+from hypothesis import given
+from hypothesis import strategies as st
+from scenes import UCA5, ULA8, covariances, found, noise, samples, steering, text
+
+SHIPPED = [*(("ula", n, 0.45) for n in range(2, 9)), ("uca", 4, 0.25), UCA5, ("uca", 8, 0.5)]
+CLASSICAL = ["music", "root-music", "esprit", "capon", "bartlett"]
+
+
+def estimate(spec, x, snapshots=500, **options):
+    return resdoa.Estimator(text(spec), **options).estimate(covariances(x, snapshots), snapshots)
+
+
+def score(out, angles, tolerance):
+    return match(out.angles, np.tile(angles, (len(out), 1)).astype(float), tolerance)
+
+
+@pytest.mark.parametrize("spec", SHIPPED, ids=text)
+@pytest.mark.parametrize("snapshots", [16, 500, 20_000])
+def test_every_shipped_model_finds_a_source_at_any_window_length(spec, snapshots):
+    angle = 140 if spec[0] == "uca" else -37
+    out = estimate(spec, samples(spec, [angle], 20, snapshots * (5 if snapshots > 500 else 40)), snapshots)
+    assert score(out, [angle], 4 if snapshots == 16 else 1).f > 0.94
+    assert np.median(out.snr_db[:, 0]) == pytest.approx(20, abs=1)
+
+
+@pytest.mark.parametrize(
+    ("angles", "snr_db", "coherent"),
+    [
+        ([10, 13], 10, False),
+        ([-60, -38, -17, 2, 20, 41, 63], 15, False),
+        ([-20, 30], [50, 0], False),
+        ([-20, 5], [15, 11], True),
+        ([25], -11, False),
+    ],
+    ids=["close", "seven", "50 dB apart", "echo", "faint"],
+)
+def test_hard_scenes(angles, snr_db, coherent):
+    assert score(estimate(ULA8, samples(ULA8, angles, snr_db, 50_000, coherent=coherent)), angles, 1.5).f > 0.96
+
+
+def test_a_weak_echo_is_no_source():
+    assert score(estimate(ULA8, samples(ULA8, [-20, 25], [20, 6], 50_000, coherent=True)), [-20], 1).f > 0.97
+
+
+def test_errors_reach_the_bound_and_sigmas_state_it():
+    out = estimate(ULA8, samples(ULA8, [-30, 10], [12, 6], 250_000))
+    bound = resdoa.cramer_rao_bound(text(ULA8), [-30, 10], [12, 6])
+    assert np.std(out.angles[:, :2], axis=0) == pytest.approx(bound, rel=0.15)
+    assert np.median(out.sigmas[:, :2], axis=0) == pytest.approx(bound, rel=0.15)
+
+
+@pytest.mark.parametrize("spec", [ULA8, UCA5], ids=text)
+def test_error_bars_allow_for_array_errors(spec):
+    rng = np.random.default_rng(2)
+    truths = rng.uniform(-60, 60, (300, 1))
+    gains = 10 ** (rng.normal(0, 0.5, (300, spec[1], 1)) / 20) * np.exp(1j * np.radians(rng.normal(0, 3, (300, spec[1], 1))))
+    x = np.hstack([g * samples(spec, t, 25, seed=i) for i, (g, t) in enumerate(zip(gains, truths, strict=True))])
+    out = estimate(spec, x)
+    assert 0.88 < coverage(out.angles, out.sigmas, truths) < 0.995
+
+
+@pytest.mark.parametrize("spec", [ULA8, UCA5, ("ula", 2, 0.5)], ids=text)
+def test_noise_gives_no_angles(spec):
+    out = estimate(spec, samples(spec, [], length=320_000), 64)
+    assert np.count_nonzero(out.counts) <= 2 and out.valid.all()
+
+
+@pytest.mark.parametrize("gain", [0, 1j])
+def test_fit_falls_with_a_dead_or_turned_channel(gain):
+    x = samples(ULA8, [20], 20, 10_000)
+    assert estimate(ULA8, x).fit.min() > 0.95
+    x[3] *= gain
+    out = estimate(ULA8, x)
+    assert out.fit.max() < 0.7
+    assert coverage(out.angles, 1.5 * out.sigmas, np.full((20, 1), 20.0)) > 0.9
+
+
+@pytest.mark.parametrize("method", ["network", *CLASSICAL])
+def test_broken_windows_are_invalid_and_their_neighbours_right(method):
+    matrices = covariances(samples(ULA8, [20], length=4000))
+    matrices[1, 2, 3], matrices[3, 0, 0], matrices[5], matrices[6] = np.nan, np.inf, 0, -matrices[6]
+    out = resdoa.Estimator(text(ULA8), method=method).estimate(matrices)
+    assert out.valid.tolist() == [1, 0, 1, 0, 1, 0, 0, 1]
+    assert np.isnan(out.angles[~out.valid]).all() and not out.spectrum[~out.valid].any()
+    assert out.angles[out.valid, 0] == pytest.approx(20, abs=0.3)
+
+
+def test_odd_but_legal_streams():
+    wave = noise(np.random.default_rng(0), 1, 500)
+    assert found(estimate(ULA8, steering(ULA8, [33]) * wave).angles) == pytest.approx([33], abs=0.02)
+    assert found(estimate(ULA8, np.tile(wave, (8, 1))).angles) == pytest.approx([0], abs=0.02)
+    clipped = np.sign(samples(ULA8, [33], 3).view(np.float32)).view(np.complex64)
+    assert estimate(ULA8, clipped).angles[0, 0] == pytest.approx(33, abs=1)
+    few = estimate(ULA8, samples(ULA8, [33], 20, 4), 4, method="music", sources=1)
+    assert few.angles[0, 0] == pytest.approx(33, abs=1)
+    assert len(resdoa.Estimator(text(ULA8)).estimate(np.zeros((0, 8, 8))).spectrum) == 0
+
+
+@pytest.mark.parametrize("method", ["network", *CLASSICAL])
+def test_methods_share_one_result(method):
+    out = estimate(ULA8, samples(ULA8, [-40, 25], [5, 10]), method=method)
+    assert out.angles.shape == out.sigmas.shape == out.snr_db.shape == (1, 7)
+    assert out.angles[0, :2] == pytest.approx([25, -40], abs=1) and out.counts == 2
+    assert out.snr_db[0, :2] == pytest.approx([10, 5], abs=1)
+    spectrum = out.spectrum[0]
+    assert min(spectrum[24:27].max(), spectrum[319:322].max()) > 0.6 and spectrum.max() <= 1 and not spectrum[91:270].any()
+
+
+@pytest.mark.parametrize("spec", [("ula", 24, 0.3), ("uca", 12, 0.8), ("uca", 3, 0.2)], ids=text)
+def test_classical_methods_serve_any_array(spec):
+    for method in CLASSICAL if spec[0] == "ula" else ["music", "capon", "bartlett"]:
+        assert found(estimate(spec, samples(spec, [-75], 20), method=method).angles) == pytest.approx([-75], abs=0.7)
+
+
+def test_forward_backward_averaging_uncovers_an_echo():
+    x = samples(ULA8, [-20, 15], 15, coherent=True)
+    assert estimate(ULA8, x, method="root-music").counts == 1
+    assert found(estimate(ULA8, x, method="root-music", forward_backward=True).angles) == pytest.approx([-20, 15], abs=0.3)
+
+
+def test_an_array_in_metres_follows_the_frequency():
+    estimator = resdoa.Estimator(resdoa.ULA(8, spacing_m=0.15, first="left"))
+    out = estimator.estimate(covariances(samples(("ula", 8, 0.3), [40])), frequency=599.585e6)
+    assert found(out.angles) == pytest.approx([-40], abs=0.5)
+
+
+def test_a_wide_line_reports_the_nearest_alias_and_warns_once(caplog):
+    spec = ("ula", 8, 1.0)
+    with caplog.at_level(logging.WARNING):
+        out = estimate(spec, samples(spec, [np.degrees(np.arcsin(0.75))]))
+    assert found(out.angles) == pytest.approx([np.degrees(np.arcsin(-0.25))], abs=0.2)
+    assert caplog.text.count("alias") == 1
+
+
+@pytest.mark.parametrize(
+    ("make", "remedy"),
+    [
+        (lambda: resdoa.Estimator("ula:12:0.5wl"), "train_model.py --array ula:12:0.5wl.*root-music"),
+        (lambda: resdoa.Estimator("uca:5:0.9wl"), "train_model.py --array uca:5:0.9wl.*music"),
+        (lambda: resdoa.Estimator("uca:5:0.2m").check(frequency=2e9), "radii of"),
+        (lambda: resdoa.Estimator("ula:4:0.5wl", model="ula8"), "is for ula:8"),
+        (lambda: resdoa.Estimator("ula:4:0.5wl", model="nope"), "one of .*ula4"),
+        (lambda: resdoa.Estimator("ula:4:0.5wl", method="magic"), "one of network"),
+        (lambda: resdoa.Estimator("ula:4:0.5wl", sources=2), "classical"),
+        (lambda: resdoa.Estimator("uca:5:0.3wl", method="esprit"), "use the method music"),
+        (lambda: resdoa.Estimator("ula:4:0.5wl").estimate(np.eye(4), snapshots=8), "at least 16"),
+        (lambda: resdoa.Estimator("ula:4:0.5wl").estimate(np.eye(5)), r"\[N, 4, 4\]"),
+        (lambda: resdoa.Estimator("ula:4:0.5m").estimate(np.eye(4)), "give the frequency"),
+    ],
+)
+def test_mistakes_name_the_remedy(make, remedy):
+    with pytest.raises(resdoa.ResdoaError, match=remedy):
+        make()
+
+
+SCENES = st.tuples(st.lists(st.floats(-60, 60), min_size=1, max_size=3), st.floats(0, 30), st.integers(0, 999))
+
+
+def assert_same(out, angles):
+    order = np.argsort(out.angles[0])[: out.counts[0]]
+    assert len(found(angles)) == len(order)
+    assert (np.abs(out.angles[0, order] - found(angles)) <= out.sigmas[0, order]).all()
+
+
+@given(SCENES, st.floats(-12, 4.6))
+def test_scale_changes_nothing(scene, exponent):
+    x, estimator = samples(ULA8, *scene[:2], seed=scene[2]), resdoa.Estimator(text(ULA8))
+    plain, scaled = (estimator.estimate(resdoa.sample_covariances(x * scale)) for scale in (1, 10**exponent))
+    assert_same(plain, scaled.angles)
+
+
+@given(SCENES)
+def test_reversing_a_line_mirrors_its_angles(scene):
+    x = samples(ULA8, *scene[:2], seed=scene[2])
+    assert_same(estimate(ULA8, x), -estimate(ULA8, x[::-1]).angles)
+
+
+@given(SCENES, st.integers(1, 4))
+def test_rotating_a_circles_channels_rotates_its_angles(scene, turn):
+    x = samples(UCA5, *scene[:2], seed=scene[2])
+    assert_same(estimate(UCA5, x), (estimate(UCA5, np.roll(x, turn, 0)).angles - 72 * turn + 180) % 360 - 180)
+
+
+def test_a_window_does_not_depend_on_its_neighbours():
+    rng, estimator = np.random.default_rng(3), resdoa.Estimator(text(ULA8))
+    matrices = np.vstack([covariances(samples(ULA8, rng.uniform(-70, 70, i % 6), 10, seed=i, coherent=i % 6 == 2)) for i in range(60)])
+    alone = np.vstack([estimator.estimate(matrix).angles for matrix in matrices])
+    assert np.allclose(estimator.estimate(matrices).angles, alone, atol=0.01, equal_nan=True)
