@@ -81,9 +81,10 @@ def inbox(top, block, port):
 
 def commander(top, block, port="command"):
     """A function that sends a message to ``block`` over a real connection."""
-    sender = blocks.message_strobe(pmt.PMT_NIL, 10**8)
-    top.msg_connect(sender, "strobe", block, port)
-    return lambda message: sender.message_port_pub(pmt.intern("strobe"), message if isinstance(message, pmt.pmt_base) else pmt.to_pmt(message))
+    sender = gr.basic_block("sender", None, None)
+    sender.message_port_register_out(pmt.intern("out"))
+    top.msg_connect(sender, "out", block, port)
+    return lambda message: sender.message_port_pub(pmt.intern("out"), message if isinstance(message, pmt.pmt_base) else pmt.to_pmt(message))
 
 
 def wait_for(condition, seconds=30):

@@ -3,6 +3,7 @@
 
 import io
 import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -16,8 +17,11 @@ MAX_YAML_BYTES = 4 << 20
 Document = TypeVar("Document")
 
 
-def read_yaml(path: Path, schema: type[Document], version: int) -> Document:
-    """Read a YAML mapping into ``schema``, refusing one whose ``version`` key is newer than ``version``."""
+def read_yaml(path: Path, schema: type[Document], version: int, complete: Callable[[dict], dict] = dict) -> Document:
+    """Read a YAML mapping into ``schema``, refusing one whose ``version`` key is newer than ``version``.
+
+    ``complete`` fills in whatever the schema cannot default by itself.
+    """
     if path.stat().st_size > MAX_YAML_BYTES:
         raise FileFormatError(f"{path} is over {MAX_YAML_BYTES >> 20} MB, too large for a YAML file of this kind")
     try:
@@ -28,7 +32,7 @@ def read_yaml(path: Path, schema: type[Document], version: int) -> Document:
         written_as = msgspec.convert(content, _Versioned, strict=False).version
         if written_as > version:
             raise FileFormatError(f"{path} has format version {written_as}, newer than {version}: upgrade gr-resdoa")
-        return msgspec.convert(content, schema, strict=False)
+        return msgspec.convert(complete(content), schema, strict=False)
     except msgspec.ValidationError as error:
         raise FileFormatError(f"{path}: {error}") from None
 

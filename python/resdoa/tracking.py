@@ -33,7 +33,7 @@ class Tracker:
         self.hold, self._sample_rate = checks.positive("hold", hold), checks.positive("sample_rate", sample_rate)
         self._tracks: list[Track] = []
         self._identities = count(1)
-        self._time, self._due, self._reported = -math.inf, -math.inf, -math.inf
+        self._time = self._due = self._reported = math.inf  # the first window starts the clock
         self._tuning: tuple[float | None, bool | None] = None, None
 
     def update(self, report: Report) -> Report | None:

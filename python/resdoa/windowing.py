@@ -77,8 +77,10 @@ class Windowing:
         self.position += dropped + taken
         runs: list[tuple[int, WindowRun]] = []
         if len(spans):
-            changes = np.flatnonzero(np.diff(spans)) + 1 if self._stream.averaging > 1 else []
-            runs = [(int(index), self._run(int(index), int(spans[index]))) for index in (0, *changes)]
+            firsts = {0, *((np.flatnonzero(np.diff(spans)) + 1).tolist() if self._stream.averaging > 1 else ())}
+            if 0 < (clipped := (self._overdriven_until - self._next_window) / self._stream.step) <= len(spans) - 1:
+                firsts.add(math.ceil(clipped))
+            runs = [(index, self._run(index, int(spans[index]))) for index in sorted(firsts)]
             self._next_window += len(spans) * self._stream.step
         return dropped + taken, len(spans), runs
 

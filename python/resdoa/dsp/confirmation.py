@@ -6,7 +6,7 @@ Maximum likelihood reaches the Cramer-Rao bound where its model holds, and inven
 1. Fit uncorrelated sources, adding, splitting and dropping them while that pays. If the model then holds, it stands.
 2. Otherwise do the same with sources of any correlation.
 3. Otherwise the proposed count and error bars stand, and the better of the two first fits may move each direction
-   within its error bar.
+   within its error bar. Further sources too vague to be bearings are dropped.
 4. But if the proposal leaves much of the power unexplained, and some source with a strong echo explains nearly all
    of it, that pair stands. An echo that cancels part of its parent hides both from a spectrum.
 """
@@ -19,14 +19,15 @@ from .likelihood import CORRELATED, INDEPENDENT, Likelihood, SignalModel
 
 ROUNDS = 6
 # Falls in chi-squared. Adding a source overrules the proposal, so it takes more evidence than keeping one.
-TO_ADD, TO_KEEP = 22.0, 9.0
+TO_ADD, TO_KEEP = 22.0, 14.0
 WORTH_TRYING = 0.35  # share of the excess misfit that a further source must promise to remove
-DOUBTFUL = 9.0  # a power's squared standard score, under which dropping its source is tried
+DOUBTFUL = 22.0  # a power's squared standard score, under which dropping its source is tried
 WEAKEST_ECHO = 10 ** (-8 / 10)  # between the 6 dB that makes an echo a source and the 10 dB that does not
 CORRELATION_EVIDENCE = 0.6  # ratio of the two models' dispersions under which sources count as correlated
 BLIND_FREEDOM = 8.0
 REACH = 2.5  # standard errors
 PULL = 0.65
+VAGUE = 0.4  # beamwidths of standard error, past which a further source is a guess and no bearing
 SUSPECT_FIT = 0.85
 PAIR_BY_CHANCE, PAIR_RESIDUE = 0.01, 0.15  # odds that scatter fits a pair as well; share of the residue it may leave
 
@@ -63,6 +64,9 @@ def confirm(
 
     moves = wrap(fallback[windows] - proposed[windows], 1.0)
     coordinates[windows] += np.where(np.abs(moves) < REACH * errors[windows], PULL * moves, 0)
+    vague = errors[windows] > np.maximum(VAGUE / likelihood.elements, np.fmin.reduce(errors[windows], axis=1, keepdims=True))
+    if vague.any():
+        coordinates[windows], errors[windows] = _only(~vague, coordinates[windows]), _only(~vague, errors[windows])
     if likelihood.elements > 3 and len(suspects := windows[proposal_fit[windows] < SUSPECT_FIT]):
         pairs = likelihood.fit_best_pair(suspects)
         convincing = _convincing(likelihood, pairs, proposal_fit[suspects])

@@ -83,7 +83,7 @@ def _sweep(sweep: trials.Sweep, estimators: dict[str, Estimator], rng: np.random
         trial = sweep.trial(value)
         drawn, snr_db = trial.draw(rng, array, windows)
         scores.append([_score(estimator, drawn, limit) for estimator in estimators.values()])
-        least = cramer_rao_bound(array, drawn.angles[:300], snr_db[:300], trial.snapshots) if ideal else np.zeros(0)
+        least = cramer_rao_bound(array, drawn.angles[:300, : snr_db.shape[1]], snr_db[:300], trial.snapshots) if ideal else np.zeros(0)
         least = least[least < limit]  # the rms error counts hits only, so the bound counts the sources that can be hit
         bound.append(np.sqrt(np.mean(least**2)) if len(least) else np.nan)
     return np.array([[s.f for s in row] for row in scores]), np.array([[s.rms for s in row] for row in scores]), np.array(bound)

@@ -87,7 +87,7 @@ class SigmfWriter:
         for angle, sigma in zip(report.angles, report.sigmas, strict=True):
             for bearing in self._current:
                 apart = (angle - bearing.angle + 180) % 360 - 180
-                if bearing.last < report.offset and abs(apart) < max(SAME_BEARING_DEG, 4 * bearing.sigma):
+                if bearing.last < report.offset and abs(apart) < max(SAME_BEARING_DEG, 5 * bearing.sigma, 5 * sigma):
                     bearing.last, bearing.windows = report.offset, bearing.windows + 1
                     bearing.angle += apart / bearing.windows
                     bearing.sigma += (sigma - bearing.sigma) / bearing.windows

@@ -61,7 +61,12 @@ def load_recipe(name_or_path: str) -> Recipe:
     path = built_in.get(name_or_path.lower(), Path(name_or_path).expanduser())
     if not path.is_file():
         raise ParameterError(f"no recipe {name_or_path!r}: give a YAML file or one of {', '.join(built_in)}")
-    return read_yaml(path, Recipe, VERSION)
+    return read_yaml(path, Recipe, VERSION, _with_scene_kind)
+
+
+def _with_scene_kind(content: dict) -> dict:
+    scenes = content.get("scenes")
+    return content | {"scenes": {"kind": "field"} | scenes} if isinstance(scenes, dict) else content
 
 
 def recipe_of(model: Path) -> Recipe:

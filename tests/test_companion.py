@@ -1,0 +1,162 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The GRC definitions against their classes, and every example compiled and run."""
+
+import ast
+import importlib.util
+import inspect
+import os
+import re
+import socket
+import subprocess
+from pathlib import Path
+
+import pytest
+from flowgraphs import listen, running, wait_for
+from gnuradio import gr, resdoa, uhd
+from heimdall_server import Heimdall
+from PyQt5 import QtWidgets
+from ruamel.yaml import YAML
+from usrp_stand_in import StandIn
+
+ROOT = Path(__file__).parent.parent
+DEFINITIONS = {path.name.split(".")[0]: YAML(typ="safe").load(path) for path in sorted(ROOT.glob("grc/*.block.yml"))}
+BLOCKS = [name.removeprefix("resdoa_") for name in DEFINITIONS if name.startswith("resdoa_")]
+
+
+def test_every_block_has_a_definition():
+    assert set(BLOCKS) == {name for name in resdoa.__all__ if isinstance(getattr(resdoa, name), type) and name.islower()}
+
+
+@pytest.mark.parametrize("name", DEFINITIONS)
+def test_definitions_are_documented_and_checked(name):
+    definition = DEFINITIONS[name]
+    headings = ["Inputs:", "Outputs:", "Parameters:", *(f"{parameter['label']}:" for parameter in definition["parameters"])]
+    assert definition["id"] == name and definition["asserts"]
+    assert [heading for heading in headings if heading not in definition["documentation"]] == []
+
+
+@pytest.mark.parametrize("name", BLOCKS)
+def test_definitions_match_their_classes(name):
+    definition, block = DEFINITIONS[f"resdoa_{name}"], getattr(resdoa, name)
+    signature, templates = inspect.signature(block), definition["templates"]
+    signature.bind(**dict.fromkeys(re.findall(r"^    (\w+)=", templates["make"], re.MULTILINE)))
+    for parameter in definition["parameters"]:
+        default = signature.parameters[parameter["id"]].default if parameter["id"] in signature.parameters else None
+        if parameter["dtype"] in ("int", "bool") and isinstance(default, int) and parameter["id"] != "throttle":
+            assert ast.literal_eval(parameter["default"]) == default, parameter["id"]
+    for callback in templates.get("callbacks", []):
+        method, arguments = callback.split("(")[0], re.findall(r"\$\{(\w+)\}", callback)
+        assert list(inspect.signature(getattr(block, method)).parameters)[1:] == arguments
+
+
+@pytest.fixture(scope="module")
+def compiled(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("examples")
+    paths = os.pathsep.join([str(ROOT / "grc"), f"{gr.prefix()}/share/gnuradio/grc/blocks"])
+    done = subprocess.run(
+        ["grcc", "-o", folder, *ROOT.glob("examples/*.grc")], env={**os.environ, "GRC_BLOCKS_PATH": paths}, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    return folder
+
+
+@pytest.fixture
+def example(compiled, tmp_path, monkeypatch):
+    """Builds an example's flowgraph, with some of its text replaced."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path))
+
+    def build(name, **replacements):
+        code = (compiled / f"{name}.py").read_text().replace("port=8081", "port=int()")
+        for old, new in replacements.values():
+            assert old in code
+            code = code.replace(old, new)
+        (tmp_path / f"{name}.py").write_text(code)
+        specification = importlib.util.spec_from_file_location(name, tmp_path / f"{name}.py")
+        module = importlib.util.module_from_spec(specification)
+        specification.loader.exec_module(module)
+        return getattr(module, name)()
+
+    build.application = QtWidgets.QApplication.instance() or QtWidgets.QApplication([])
+    return build
+
+
+def settle(reports, angles, tolerance=1.5):
+    """Wait until a new report has ``angles``, with the display drawing meanwhile."""
+    seen = len(reports)
+
+    def arrived():
+        QtWidgets.QApplication.processEvents()
+        return len(reports) > seen and sorted(reports[-1].angles) == pytest.approx(sorted(angles or reports[-1].truth), abs=tolerance)
+
+    wait_for(arrived)
+
+
+def test_every_example_is_run_here():
+    assert all(f'"{path.stem}"' in Path(__file__).read_text() for path in ROOT.glob("examples/*.grc"))
+
+
+@pytest.mark.parametrize(
+    ("name", "finder", "slider", "value", "angles"),
+    [
+        ("simulation", "finder", "first_angle", -55, [-55, 20]),
+        ("paper_six_sources", "paper_finder", "shift", 30, [-30, -29, 3, 5, 30, 40]),
+        ("echo_against_music", "network_finder", "echo_angle", 40, [-5, 40]),
+        ("tracking", "finder", "snr", 20, None),
+    ],
+)
+def test_simulations(example, name, finder, slider, value, angles):
+    top = example(name)
+    reports = listen(getattr(top, finder))
+    with running(top):
+        getattr(top, f"set_{slider}")(value)
+        settle(reports, angles)
+
+
+@pytest.mark.parametrize(("name", "spec", "expected"), [("kraken_uca", None, 30), ("kraken_ula", ("ula", 5, 0.362), -30)])
+def test_krakens(example, name, spec, expected):
+    with Heimdall(1, angle=30, spec=spec, length=30_000) as server:
+        top = example(name, port=("port=0", f"port={server.port}"))
+        reports = listen(top.finder)
+        with running(top):
+            settle(reports, [expected])
+            top.set_offset_khz(-200)
+            top.set_width_khz(100)
+            wait_for(lambda: reports[-1].rx_freq == pytest.approx(433.62e6, abs=1))
+
+
+def test_usrp(example, monkeypatch):
+    monkeypatch.setattr(StandIn, "random_phases", True)
+    monkeypatch.setattr(uhd, "usrp_source", StandIn)
+    top = example("usrp_calibration")
+    reports = listen(top.finder)
+    with running(top):
+        wait_for(lambda: reports)
+        top.ahead_button.click()
+        settle(reports, [1e-9], 0.3)
+    assert reports[0].calibrated is False and reports[-1].calibrated
+
+
+def test_record_then_replay(example, tmp_path):
+    recorder = example("record")
+    live = listen(recorder.finder)
+    with running(recorder):
+        wait_for(lambda: len(live) > 60)
+    assert "signal_bearing" in (tmp_path / "demo_recording.sigmf-meta").read_text()
+    player = example("replay")
+    replayed = listen(player.finder)
+    with running(player):
+        wait_for(lambda: len(replayed) > 40)
+    assert [r.angles[0] for r in replayed[:40]] == pytest.approx([r.angles[0] for r in live[:40]], abs=1e-3)
+    assert len((tmp_path / "bearings.csv").read_text().splitlines()) > 40
+
+
+def test_a_remote_estimator_can_join_late(example):
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = ("5570", str(probe.getsockname()[1]))
+    with running(example("remote_station", port=port)):
+        top, reports = example("remote_estimator", port=port), []
+        top.estimator.listeners.append(reports.extend)
+        with running(top):
+            settle(reports, None)
+    assert reports[-1].rx_freq == 433.92e6

@@ -1,0 +1,136 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+import csv
+import json
+import time
+from urllib.request import ProxyHandler, build_opener
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+from flowgraphs import commander, feed, inbox, run, running, wait_for
+from gnuradio import gr, resdoa
+from gnuradio.resdoa.dsp.arrays import wrap
+from gnuradio.resdoa.gui.bearing_widget import status_of
+from gnuradio.resdoa.io import map_http
+from gnuradio.resdoa.reports import Report, reports_of
+from gnuradio.resdoa.streams import WindowRun
+from PyQt5 import QtWidgets
+from scenes import UCA5, ULA8, covariances, samples, text
+
+NAME = '=A1, <b>"café" & co'
+
+
+def follow(spec, paths, snr_db, seconds, silent=(0, 0)):
+    """Window and track reports for sources at ``paths(t)``, at 100 windows a second."""
+    times = np.arange(0, seconds, 0.01)
+    x = np.hstack([samples(spec, [] if silent[0] < t < silent[1] else paths(t), snr_db, seed=i) for i, t in enumerate(times)])
+    windows = list(reports_of(resdoa.Estimator(text(spec)).estimate(covariances(x)), WindowRun(0, 500, 500)))
+    return windows, [tracks for tracks in map(resdoa.Tracker(sample_rate=5e4).update, windows) if tracks]
+
+
+def errors(reports, paths):
+    return [np.abs(wrap(angle - np.array(paths(r.offset / 5e4)))).min() for r in reports for angle in r.angles]
+
+
+def test_tracks_at_least_halve_the_error_of_slow_weak_sources():
+    def paths(t):
+        return [-30 + 2 * t, 25 + 5 * np.sin(t / 3)]
+
+    windows, tracks = follow(ULA8, paths, -5, 8)
+    assert len(tracks) == 79 and np.mean(errors(tracks, paths)) < 0.5 * np.mean(np.minimum(errors(windows, paths), 1))
+
+
+@pytest.mark.parametrize(
+    ("spec", "paths", "silent"),
+    [(ULA8, lambda t: [-15 + 8 * t, 15 - 7 * t], (0, 0)), (UCA5, lambda t: [150 + 15 * t, 20], (0, 0)), (UCA5, lambda t: [-40 + 3 * t, 90], (1, 3))],
+    ids=["crossing", "wrap", "pause"],
+)
+def test_identities_survive(spec, paths, silent):
+    _, tracks = follow(spec, paths, 5, 4, silent)
+
+    def identities(report):
+        return [report.ids[np.abs(wrap(np.array(report.angles) - true)).argmin()] for true in paths(report.offset / 5e4)]
+
+    assert identities(tracks[2]) == identities(tracks[-1]) and {i for report in tracks for i in report.ids} == {1, 2}
+    assert not any(report.angles for report in tracks if silent[0] + 0.2 < report.offset / 5e4 < silent[1])
+
+
+def get(server, path):
+    with build_opener(ProxyHandler({})).open(f"http://127.0.0.1:{server.port}{path}", timeout=5) as reply:
+        return reply.read().decode()
+
+
+def test_each_map_format_turns_its_own_way_and_an_idle_channel_draws_nothing(monkeypatch):
+    monkeypatch.setattr(map_http, "FRESH_SECONDS", 0.5)
+    top, source = gr.top_block(), resdoa.simulated_source("uca:5:0.2m", [], 1e5, 433.92e6, throttle=True)
+    finder, block = resdoa.direction_finder("uca:5:0.2m"), resdoa.map_server("uca:5:0.2m", 0, station=NAME, latitude=48.5, longitude=-3.25)
+    feed(top, source, finder)
+    top.msg_connect(finder, "doa", block, "doa")
+    tell, server = commander(top, block), block.server
+    assert ElementTree.fromstring(get(server, "/doa.xml")).findtext("CONF") == "0" and get(server, "/DOA_value.html") == ""
+    with running(top):
+        tell({"heading": 300.0})
+        source.set_sources([(72, 20)])
+        fields = wait_for(lambda: get(server, "/DOA_value.html")).split(", ")
+        xml, ours = ElementTree.fromstring(get(server, "/doa.xml?x=1")), json.loads(get(server, "/doa.json"))
+        source.set_sources([])
+        wait_for(lambda: not get(server, "/DOA_value.html"))
+    assert len(fields) == 377 and fields[1] == "72" and np.argmax(np.array(fields[17:], float)) == 288
+    assert fields[4:6] == ["433920000", "UCA"] and fields[7].startswith("'=A1") and fields[8:11] == ["48.5", "-3.25", "300.0"]
+    assert int(fields[0]) == pytest.approx(1000 * time.time(), abs=60_000)
+    assert float(xml.findtext("DOA")) == pytest.approx(288, abs=0.3) and int(xml.findtext("CONF")) > 10
+    assert (xml.findtext("STATION_ID"), xml.findtext("FREQUENCY"), xml.findtext("LOCATION/HEADING")) == (NAME, "433.92", "300.0")
+    assert ours["bearings"] == pytest.approx([12], abs=0.3) and ours["station"]["name"] == NAME
+
+
+@pytest.mark.parametrize(("windows", "calibrated", "served"), [(2, None, False), (40, None, True), (40, False, False)])
+def test_only_persistent_calibrated_bearings_reach_the_map(windows, calibrated, served):
+    server = resdoa.map_server(text(UCA5), 0).server
+    for index in range(200):
+        seen = [[value] * (50 <= index < 50 + windows) for value in (30.0, 0.5, 10.0)]
+        server.take(Report(*seen, index * 500, True, 1.0, calibrated=calibrated))
+    assert bool(get(server, "/DOA_value.html")) == served
+    with pytest.raises(resdoa.ParameterError, match="another port"):
+        resdoa.map_server(text(UCA5), server.port)
+    server.stop()
+
+
+def test_logs_append_every_report_and_keep_the_name_as_text(tmp_path):
+    for _ in range(2):
+        top, finder, tracker = gr.top_block(), resdoa.direction_finder(text(ULA8)), resdoa.tracker(rate=200)
+        feed(top, samples(ULA8, [-30, 20], [20, 10], 25_000), finder)
+        top.msg_connect(finder, "doa", tracker, "doa")
+        tracks = inbox(top, tracker, "tracks")
+        for name in ("log.csv", "log.jsonl"):
+            top.msg_connect(finder, "doa", resdoa.log_sink(tmp_path / name, station=NAME), "doa")
+        run(top)
+    rows = list(csv.DictReader((tmp_path / "log.csv").read_text().splitlines()))
+    lines = [json.loads(line) for line in (tmp_path / "log.jsonl").read_text().splitlines()]
+    assert len(lines) == 100 and len(rows) == sum(len(line["angles"]) for line in lines)
+    assert [float(row["angle"]) for row in rows[:2]] == lines[0]["angles"] == pytest.approx([-30, 20], abs=0.3)
+    assert rows[0]["station"] == "'" + NAME and lines[0]["station"] == NAME
+    assert tracks()[-1]["ids"].tolist() == [1, 2]
+    with pytest.raises(resdoa.ParameterError, match="another file"):
+        resdoa.log_sink(tmp_path / "log.csv")
+
+
+@pytest.mark.parametrize("spec", [ULA8, UCA5], ids=text)
+def test_the_display_follows_a_stream_at_full_speed(spec):
+    application = QtWidgets.QApplication.instance() or QtWidgets.QApplication([])
+    top, finder, display = gr.top_block(), resdoa.direction_finder(text(spec)), resdoa.display(text(spec))
+    feed(top, samples(spec, [-30, 40], length=50_000), finder, repeat=True)
+    for port in ("doa", "spectrum"):
+        top.msg_connect(finder, port, display, port)
+    display.widget.show()
+    with running(top):
+        wait_for(lambda: application.processEvents() or (display.widget.frames > 10 and "2 sources" in display.widget.status.text()))
+    labels = " ".join(item.toPlainText() for item in display.widget.polar.items() if hasattr(item, "toPlainText"))
+    assert "10 dB" in labels and not display.widget.grab().isNull()
+    display.widget.close()
+
+
+def test_the_status_line():
+    quiet = Report([], [], [], 0, True, 1.0)
+    assert status_of(None, None)[0] == "waiting for data" and status_of(quiet, None)[0].startswith("no signal")
+    troubled = status_of(quiet._replace(calibrated=False, overdrive=True, fit=0.2), None)[0]
+    assert all(word in troubled for word in ("uncalibrated", "overdrive", "poor fit"))

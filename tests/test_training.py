@@ -1,0 +1,109 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+import shutil
+import signal
+
+import numpy as np
+import pytest
+from flowgraphs import find
+from gnuradio import resdoa
+from gnuradio.resdoa.cli.main import main
+from gnuradio.resdoa.network.card import read_card, read_network
+from gnuradio.resdoa.network.catalogue import SHIPPED, installed_models
+from gnuradio.resdoa.network.runner import Runner
+from gnuradio.resdoa.training import field_task
+from gnuradio.resdoa.training.export import to_litert, weights_of
+from gnuradio.resdoa.training.model import residual_network
+from gnuradio.resdoa.training.recipe import Architecture, recipe_of
+from scenes import samples
+
+RECIPE = """\ufeffarray: UCA:3:0.2wl\r
+samples: 6e4\r
+network: {widths: [48], depth: 1}\r
+optimiser: {batch: 256, learning_rate: 1e-2}\r
+scenes: {snapshots: [500, 500]}\r
+"""
+
+
+@pytest.fixture
+def recipe(tmp_path):
+    (tmp_path / "small.yaml").write_text(RECIPE, newline="")
+    return str(tmp_path / "small.yaml")
+
+
+def weights(folder):
+    return weights_of(read_network(folder, read_card(folder)))
+
+
+def test_a_new_model_serves_its_array_and_an_interrupted_run_resumes_to_the_same_weights(recipe, tmp_path, monkeypatch, capsys):
+    assert main(["train", "--recipe", recipe]) == 0
+    folder = installed_models()["my-small"]
+    assert {path.name for path in folder.iterdir()} == {"card.yaml", "network.tflite", "training.png"}
+    angles, _ = find(samples(("uca", 3, 0.2), [130], 20, 10_000), resdoa.direction_finder("uca:3:0.2wl"))
+    assert np.nanmedian(angles[:, 0]) == pytest.approx(130, abs=1)
+    assert main(["train", "--recipe", recipe]) == 1 and "--overwrite" in capsys.readouterr().err
+
+    batch, words = field_task.FieldTask.batch, ["train", "--recipe", recipe, "--output", str(tmp_path / "again")]
+    with monkeypatch.context() as patched:
+        patched.setattr(field_task.FieldTask, "batch", lambda task, step: (step == 70 and signal.raise_signal(signal.SIGINT)) or batch(task, step))
+        assert main(words) == 130
+    assert main(words) == 1 and "--resume" in capsys.readouterr().err
+    assert main([*words, "--resume"]) == 0
+    assert all(np.allclose(a, b, atol=1e-4) for a, b in zip(weights(folder), weights(tmp_path / "again"), strict=True))
+
+
+def test_fine_tuning_starts_from_a_shipped_model(tmp_path, monkeypatch):
+    monkeypatch.setattr(field_task, "GATE_LENGTHS", (500,))
+    assert main(["train", "--from", "ula2", "--samples", "1e4", "--output", str(tmp_path / "tuned")]) == 0
+    parent, tuned = read_card(SHIPPED / "ula2"), read_card(tmp_path / "tuned")
+    assert tuned.commands == [*parent.commands, "python train_model.py --from ula2 --samples 10000"]
+    assert tuned.samples_seen > parent.samples_seen and tuned.scores["validation_f"] > parent.scores["validation_f"] - 0.03
+
+
+def test_the_exported_network_agrees_with_keras_and_holds_each_weight_once():
+    rng, model = np.random.default_rng(0), residual_network(50, 30, Architecture(widths=[128, 160], branch_dropout=0.1, input_gain=3))
+    model.set_weights([weight + rng.normal(0, 0.05, weight.shape) for weight in model.get_weights()])
+    network, features = to_litert(model), rng.standard_normal((171, 50)).astype(np.float32)
+    assert np.allclose(Runner(network)(features), model(features), atol=1e-3)
+    assert all(np.array_equal(a, b) for a, b in zip(weights_of(network), model.get_weights(), strict=True))
+    assert len(network) < 1.2 * 4 * model.count_params()
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [("netwrok: {}", "netwrok"), ("version: 2", "upgrade"), ("seed: 1\nseed: 2", "duplicate"), ("scenes: {echo: 2}", "echo"), ("array: ula:20:0.5wl", "up to 16")],
+)
+def test_a_bad_recipe_gives_one_line(tmp_path, capsys, content, cause):
+    (tmp_path / "bad.yaml").write_text(content)
+    assert main(["train", "--recipe", str(tmp_path / "bad.yaml")]) == 1
+    error = capsys.readouterr().err
+    assert error.count("\n") == 1 and cause in error
+
+
+def test_training_without_tensorflow_says_what_to_install(monkeypatch, capsys):
+    monkeypatch.setattr("gnuradio.resdoa.cli.train.find_spec", lambda _: None)
+    assert main(["train"]) == 1 and "[train]" in capsys.readouterr().err
+
+
+def test_shipped_models_are_listed_whole_and_small(capsys):
+    assert main(["models"]) == 0
+    listed = [line.split()[0] for line in capsys.readouterr().out.splitlines()[1:]]
+    assert listed == ["paper-b", "uca4", "uca5", "uca8", *(f"ula{n}" for n in range(2, 9))]
+    assert all(recipe_of(SHIPPED / name).samples and read_network(SHIPPED / name, read_card(SHIPPED / name)) for name in listed)
+    assert sum(path.stat().st_size for path in SHIPPED.glob("*/*")) < 30e6
+
+
+@pytest.mark.parametrize(
+    ("file", "spoil", "cause"),
+    [
+        ("network.tflite", lambda content: content[:-100], "checksum"),
+        ("card.yaml", lambda content: content.replace(b"version: 1", b"version: 2", 1), "upgrade"),
+        ("card.yaml", lambda content: content.replace(b"bins: 48", b"bins: 64", 1), "does not describe"),
+        ("card.yaml", lambda content: content[:60], "card.yaml"),
+        ("card.yaml", lambda _: b"!!python/object/apply:os.getcwd []", "not valid"),
+    ],
+)
+def test_a_damaged_model_is_refused(tmp_path, file, spoil, cause):
+    folder = shutil.copytree(SHIPPED / "ula2", tmp_path / "model")
+    (folder / file).write_bytes(spoil((folder / file).read_bytes()))
+    with pytest.raises(resdoa.ModelError, match=cause):
+        resdoa.Estimator("ula:2:0.5wl", model=folder)
