@@ -1,0 +1,57 @@
+version: 1
+kind: ula
+elements: 8
+readout:
+  kind: field
+  sizes: [0.1, 1.0]
+  snapshots: [16, 1000000]
+  bins: 128
+  gates:
+  - [16, 4.05]
+  - [64, 3.82]
+  - [500, 4.35]
+  - [5000, 3.43]
+  - [1000000, -2.64]
+commands: [python train_model.py --array ula:8:0.5wl --samples 20000000]
+samples_seen: 20000768
+weights: 379432
+scores: {validation_f: 0.8744, two_sigma_coverage: 0.9347}
+recipe:
+  version: 1
+  array: ula:8:0.5wl
+  seed: 0
+  samples: 20000000
+  minutes: null
+  network:
+    widths: [144, 144, 160]
+    depth: 2
+    bins: 128
+    branch_dropout: 0.0
+    stage_dropout: 0.0
+    initialiser: glorot
+    input_gain: 1.0
+  optimiser: {name: muon, loss: cross-entropy, learning_rate: 0.005, weight_decay: 0.02, batch: 2048}
+  scenes:
+    kind: field
+    sizes: null
+    snapshots: [16, 1000000]
+    snr_db: [-25, 65]
+    max_sources: null
+    empty: 0.08
+    close_pair: 0.06
+    echo: 0.18
+    correlated_sources: 0.08
+    oversampled: 0.22
+    ideal: 0.33
+    array_errors: 0.85
+    uneven_noise: 0.8
+    ambient_noise: 0.1
+    scatter: 0.62
+    scatter_db: [-40, -3]
+    weak_echo: 0.2
+    near_field: 0.25
+    elevation: 0.35
+    smear: 0.15
+    faults: 0.03
+  departures: []
+sha256: 958a57ccd4319a48ffa9d119fff35edb3d3b65355a0c3b9ed9dc68265f7d4542
