@@ -10,7 +10,7 @@ dependencies:
   - gnuradio-qtgui
   - gnuradio-uhd
   - gnuradio-zeromq
-  - qwt=6.3.0=h7c222af_0  # [x86_64] the solver would pick a Qt 6 build, on which the first Qt sink aborts
+  - qwt ==6.3.0 h7c222af_0  # [x86_64] the solver would pick a Qt 6 build, on which the first Qt sink aborts
   - numba
   - scipy
   - matplotlib-base

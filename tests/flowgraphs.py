@@ -84,7 +84,9 @@ def commander(top, block, port="command"):
     sender = gr.basic_block("sender", None, None)
     sender.message_port_register_out(pmt.intern("out"))
     top.msg_connect(sender, "out", block, port)
-    return lambda message: sender.message_port_pub(pmt.intern("out"), message if isinstance(message, pmt.pmt_base) else pmt.to_pmt(message))
+    return lambda message: sender.message_port_pub(
+        pmt.intern("out"), message if isinstance(message, pmt.pmt_base) else pmt.to_pmt(message)
+    )
 
 
 def wait_for(condition, seconds=30):

@@ -115,7 +115,10 @@ class Heimdall:
                 name, value = json.loads(request).values()
             else:
                 name = request[:4].decode()
-                value = {"FREQ": struct.unpack_from("<Q", request, 4)[0], "GAIN": struct.unpack_from("<5I", request, 4)}.get(name)
+                value = {
+                    "FREQ": struct.unpack_from("<Q", request, 4)[0],
+                    "GAIN": struct.unpack_from("<5I", request, 4),
+                }.get(name)
             self.commands.append((name, value))
             if name in ("FREQ", "set_frequency") and value != self.frequency:
                 self._recalibrate()

@@ -37,7 +37,9 @@ def samples(spec, angles, snr_db=10, length=500, seed=0, coherent=False):
 
 
 def covariances(x, snapshots=500):
-    windows = x[:, : x.shape[1] // snapshots * snapshots].astype(complex).reshape(len(x), -1, snapshots).transpose(1, 0, 2)
+    windows = (
+        x[:, : x.shape[1] // snapshots * snapshots].astype(complex).reshape(len(x), -1, snapshots).transpose(1, 0, 2)
+    )
     return windows @ windows.conj().transpose(0, 2, 1) / snapshots
 
 

@@ -151,7 +151,9 @@ def test_changes_bad_messages_restarts_and_locks_under_load(caplog):
         seen = len(reports)
         with running(top):
             wait_for(lambda seen=seen: len(reports) > seen + 20)
-    assert all(min(abs(report.angles[0] - true) for true in (40, -100)) < 2 for report in reports if len(report.angles) == 1)
+    assert all(
+        min(abs(report.angles[0] - true) for true in (40, -100)) < 2 for report in reports if len(report.angles) == 1
+    )
     assert np.all(np.diff([report.offset for report in reports]) >= 500)
 
 
@@ -167,7 +169,9 @@ def test_the_simulated_source_gives_what_it_tags(waveform):
 def test_the_simulated_source_is_seeded_and_has_echoes_and_errors():
     def make(**options):
         top, sinks = gr.top_block(), [blocks.vector_sink_c() for _ in range(8)]
-        source = resdoa.simulated_source(text(ULA8), [(0, 30), {"angle": 30, "snr_db": 30, "echo_of": 0}], length=999, **options)
+        source = resdoa.simulated_source(
+            text(ULA8), [(0, 30), {"angle": 30, "snr_db": 30, "echo_of": 0}], length=999, **options
+        )
         for channel, sink in enumerate(sinks):
             top.connect((source, channel), sink)
         run(top)
@@ -189,7 +193,12 @@ def narrowband(spec, angle, snr_db, offset, length, seed):
 def test_a_channel_30_db_under_its_neighbour_gets_its_own_bearing_at_its_own_wavelength():
     length, centre = 400_000, 2e6
     weak, strong = (("uca", 5, 45 * (centre + offset) / 299_792_458) for offset in (200e3, 100e3))
-    x = samples(weak, [], length=length) + narrowband(weak, 70, 0, 200e3, length, 1) + narrowband(strong, -40, 30, 100e3, length, 2) + 3
+    x = (
+        samples(weak, [], length=length)
+        + narrowband(weak, 70, 0, 200e3, length, 1)
+        + narrowband(strong, -40, 30, 100e3, length, 2)
+        + 3
+    )
     finder = resdoa.direction_finder("uca:5:45m", frequency=centre, sample_rate=1e6, offset=200e3, bandwidth=25e3)
     angles, reports = find(x.astype(np.complex64), finder, [time_tag(0, 0.0)])
     assert len(reports) == 19 and {report["rx_freq"] for report in reports} == {2.2e6}
@@ -209,7 +218,10 @@ def test_a_20_ms_burst_is_caught_where_it_is():
 def test_the_channel_changes_while_running_with_no_wrong_angle_between():
     length, bearings = 200_000, {-200e3: -40, 100e3: 70}
     x = samples(UCA5, [], length=length) + sum(narrowband(UCA5, a, 10, f, length, 1) for f, a in bearings.items())
-    top, finder = gr.top_block(), resdoa.direction_finder(text(UCA5), frequency=1e8, sample_rate=1e6, offset=100e3, bandwidth=50e3)
+    top, finder = (
+        gr.top_block(),
+        resdoa.direction_finder(text(UCA5), frequency=1e8, sample_rate=1e6, offset=100e3, bandwidth=50e3),
+    )
     reports, tell = listen(finder), commander(top, finder)
     feed(top, x.astype(np.complex64), finder, repeat=True)
     with running(top):
@@ -218,4 +230,6 @@ def test_the_channel_changes_while_running_with_no_wrong_angle_between():
             wait_for(lambda offset=offset: len(reports) > 3 and all(r.rx_freq == 1e8 + offset for r in reports[-3:]))
         with pytest.raises(resdoa.ParameterError, match="start with less"):
             finder.set_bandwidth(1e3)
-    assert [report.angles[0] for report in reports] == pytest.approx([bearings[r.rx_freq - 1e8] for r in reports], abs=1)
+    assert [report.angles[0] for report in reports] == pytest.approx(
+        [bearings[r.rx_freq - 1e8] for r in reports], abs=1
+    )

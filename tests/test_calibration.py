@@ -15,7 +15,9 @@ from hypothesis import strategies as st
 from scenes import UCA5, ULA8, covariances, noise, samples, text, write_sigmf
 
 RUN = WindowRun(0, 500, 500)
-GAINS = 10 ** (np.random.default_rng(0).normal(0, 2, (8, 1)) / 20) * np.exp(2j * np.pi * np.random.default_rng(1).random((8, 1)))
+GAINS = 10 ** (np.random.default_rng(0).normal(0, 2, (8, 1)) / 20) * np.exp(
+    2j * np.pi * np.random.default_rng(1).random((8, 1))
+)
 
 
 def measure(x, angle=None):
@@ -67,7 +69,10 @@ def test_calibrating_in_the_flowgraph_saves_a_file_that_covers_one_frequency(tmp
         tell({"calibrate": "splitter"})
         (outcome,) = wait_for(outcomes)
     assert outcome["ok"] and outcome["residual_deg"] < 1 and reports[0].calibrated is False
-    x, tags = (GAINS * samples(ULA8, [-40], length=2000)).astype(np.complex64), [tag(0, "rx_freq", 433e6), tag(1000, "rx_freq", 434e6)]
+    x, tags = (
+        (GAINS * samples(ULA8, [-40], length=2000)).astype(np.complex64),
+        [tag(0, "rx_freq", 433e6), tag(1000, "rx_freq", 434e6)],
+    )
     angles, reports = find(x, resdoa.direction_finder(text(ULA8), calibration=path), tags)
     assert [report["calibrated"] for report in reports] == [True, True, False, False]
     assert angles[:2, 0] == pytest.approx(-40, abs=0.3)
@@ -85,9 +90,16 @@ def test_files_read_back_equal_and_keep_other_frequencies(tmp_path_factory, chan
 
 def test_files_as_people_write_them(tmp_path):
     path = tmp_path / "ARRAY.YML"
-    path.write_bytes("\ufeff# café\r\nentries:\r\n- {frequency: 433e6, gain_db: [0, '1.5'], phase_deg: [0, +1E1]}\r\n".encode())
+    path.write_bytes(
+        "\ufeff# café\r\nentries:\r\n- {frequency: 433e6, gain_db: [0, '1.5'], phase_deg: [0, +1E1]}\r\n".encode()
+    )
     assert load_calibrations(path, 2).entries == [Entry(frequency=433e6, gain_db=[0, 1.5], phase_deg=[0, 10])]
-    for content, cause in [("version: 9\nentries: []", "upgrade"), ("entries: []\ncolour: red", "colour"), ("entries: [", "valid"), ("", "object")]:
+    for content, cause in [
+        ("version: 9\nentries: []", "upgrade"),
+        ("entries: []\ncolour: red", "colour"),
+        ("entries: [", "valid"),
+        ("", "object"),
+    ]:
         path.write_text(content)
         with pytest.raises(resdoa.FileFormatError, match=cause):
             load_calibrations(path, 2)
@@ -99,7 +111,9 @@ def test_gr_doa_s_offset_files(tmp_path, kind):
     gains = gains / np.abs(gains) if kind == "receiver" else gains
     np.savetxt(path, np.angle(gains[1:].conj()) if kind == "receiver" else np.c_[np.abs(gains), np.angle(gains)])
     x = (gains[:, None] * samples(ULA8, [-40], length=1000)).astype(np.complex64)
-    angles, reports = find(x, resdoa.direction_finder(text(ULA8), calibration=path), [tag(0, "rx_freq", 1e9), tag(500, "rx_freq", 2e9)])
+    angles, reports = find(
+        x, resdoa.direction_finder(text(ULA8), calibration=path), [tag(0, "rx_freq", 1e9), tag(500, "rx_freq", 2e9)]
+    )
     assert angles[0, 0] == pytest.approx(-40, abs=0.3) and [report["calibrated"] for report in reports] == [True, False]
 
 
@@ -114,10 +128,13 @@ def test_gr_doa_s_offset_files(tmp_path, kind):
 )
 def test_the_command_checks_the_wiring_from_two_angles(tmp_path, spec, wiring, verdict):
     first, second, later = (
-        write_sigmf(tmp_path / f"at{angle}", GAINS[: spec[1]] * samples(spec, [angle], 20, 5000, seed=angle)[wiring]) for angle in (5, 40, 22)
+        write_sigmf(tmp_path / f"at{angle}", GAINS[: spec[1]] * samples(spec, [angle], 20, 5000, seed=angle)[wiring])
+        for angle in (5, 40, 22)
     )
     output, array = tmp_path / "array.yaml", ["--array", text(spec)]
-    done = resdoa_command("calibrate", first, *array, "--angle", 5, "--second-source", second, "--second-angle", 40, "-o", output)
+    done = resdoa_command(
+        "calibrate", first, *array, "--angle", 5, "--second-source", second, "--second-angle", 40, "-o", output
+    )
     assert verdict in done.stderr and output.exists() == (done.returncode == 0) == ("right" in verdict)
     if output.exists():
         done = resdoa_command("estimate", later, *array, "--calibration", output, "--format", "jsonl", "--windows", 1)
@@ -126,6 +143,15 @@ def test_the_command_checks_the_wiring_from_two_angles(tmp_path, spec, wiring, v
 
 def test_the_command_calibrates_a_live_source(tmp_path):
     with Heimdall(2) as server:
-        done = resdoa_command("calibrate", f"kraken2://127.0.0.1:{server.port}", "--array", "uca:5:0.2m", "--angle", 72, "-o", tmp_path / "k.yaml")
+        done = resdoa_command(
+            "calibrate",
+            f"kraken2://127.0.0.1:{server.port}",
+            "--array",
+            "uca:5:0.2m",
+            "--angle",
+            72,
+            "-o",
+            tmp_path / "k.yaml",
+        )
     assert done.returncode == 0, done.stderr
     assert load_calibrations(tmp_path / "k.yaml", 5).find(433e6).phase_deg == pytest.approx([0] * 5, abs=0.5)

@@ -21,7 +21,11 @@ def recording(tmp_path_factory):
 def test_formats_agree_and_standard_output_holds_only_data(recording, tmp_path):
     jsonl, table, comma = (
         resdoa_command("estimate", recording, *ARRAY, *more).stdout.splitlines()
-        for more in (["--format", "jsonl", "--plot", tmp_path / "plot.png"], ["--windows", 3], ["--format", "CSV", "--method", "esprit", "--sources", 2])
+        for more in (
+            ["--format", "jsonl", "--plot", tmp_path / "plot.png"],
+            ["--windows", 3],
+            ["--format", "CSV", "--method", "esprit", "--sources", 2],
+        )
     )
     lines, rows = [json.loads(line) for line in jsonl], list(csv.DictReader(comma))
     assert [line["offset"] for line in lines] == list(range(0, 50_000, 500))

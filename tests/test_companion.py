@@ -24,13 +24,20 @@ BLOCKS = [name.removeprefix("resdoa_") for name in DEFINITIONS if name.startswit
 
 
 def test_every_block_has_a_definition():
-    assert set(BLOCKS) == {name for name in resdoa.__all__ if isinstance(getattr(resdoa, name), type) and name.islower()}
+    assert set(BLOCKS) == {
+        name for name in resdoa.__all__ if isinstance(getattr(resdoa, name), type) and name.islower()
+    }
 
 
 @pytest.mark.parametrize("name", DEFINITIONS)
 def test_definitions_are_documented_and_checked(name):
     definition = DEFINITIONS[name]
-    headings = ["Inputs:", "Outputs:", "Parameters:", *(f"{parameter['label']}:" for parameter in definition["parameters"])]
+    headings = [
+        "Inputs:",
+        "Outputs:",
+        "Parameters:",
+        *(f"{parameter['label']}:" for parameter in definition["parameters"]),
+    ]
     assert definition["id"] == name and definition["asserts"]
     assert [heading for heading in headings if heading not in definition["documentation"]] == []
 
@@ -54,7 +61,10 @@ def compiled(tmp_path_factory):
     folder = tmp_path_factory.mktemp("examples")
     paths = os.pathsep.join([str(ROOT / "grc"), f"{gr.prefix()}/share/gnuradio/grc/blocks"])
     done = subprocess.run(
-        ["grcc", "-o", folder, *ROOT.glob("examples/*.grc")], env={**os.environ, "GRC_BLOCKS_PATH": paths}, capture_output=True, text=True
+        ["grcc", "-o", folder, *ROOT.glob("examples/*.grc")],
+        env={**os.environ, "GRC_BLOCKS_PATH": paths},
+        capture_output=True,
+        text=True,
     )
     assert done.returncode == 0, done.stdout + done.stderr
     return folder
@@ -87,7 +97,9 @@ def settle(reports, angles, tolerance=1.5):
 
     def arrived():
         QtWidgets.QApplication.processEvents()
-        return len(reports) > seen and sorted(reports[-1].angles) == pytest.approx(sorted(angles or reports[-1].truth), abs=tolerance)
+        return len(reports) > seen and sorted(reports[-1].angles) == pytest.approx(
+            sorted(angles or reports[-1].truth), abs=tolerance
+        )
 
     wait_for(arrived)
 
@@ -113,7 +125,9 @@ def test_simulations(example, name, finder, slider, value, angles):
         settle(reports, angles)
 
 
-@pytest.mark.parametrize(("name", "spec", "expected"), [("kraken_uca", None, 30), ("kraken_ula", ("ula", 5, 0.362), -30)])
+@pytest.mark.parametrize(
+    ("name", "spec", "expected"), [("kraken_uca", None, 30), ("kraken_ula", ("ula", 5, 0.362), -30)]
+)
 def test_krakens(example, name, spec, expected):
     with Heimdall(1, angle=30, spec=spec, length=30_000) as server:
         top = example(name, port=("port=0", f"port={server.port}"))

@@ -36,7 +36,9 @@ def test_a_broken_window_spoils_no_other_even_with_averaging():
 
 
 def test_a_long_loud_window_keeps_its_noise_floor():
-    eigenvalues = np.linalg.eigvalsh(resdoa.sample_covariances(samples(ULA8, [20], 50, 300_000), 300_000)[0].astype(complex))
+    eigenvalues = np.linalg.eigvalsh(
+        resdoa.sample_covariances(samples(ULA8, [20], 50, 300_000), 300_000)[0].astype(complex)
+    )
     assert eigenvalues[:-1] == pytest.approx(1, abs=0.05)
 
 

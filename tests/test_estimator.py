@@ -60,7 +60,9 @@ def test_errors_reach_the_bound_and_sigmas_state_it():
 def test_error_bars_allow_for_array_errors(spec):
     rng = np.random.default_rng(2)
     truths = rng.uniform(-60, 60, (300, 1))
-    gains = 10 ** (rng.normal(0, 0.5, (300, spec[1], 1)) / 20) * np.exp(1j * np.radians(rng.normal(0, 3, (300, spec[1], 1))))
+    gains = 10 ** (rng.normal(0, 0.5, (300, spec[1], 1)) / 20) * np.exp(
+        1j * np.radians(rng.normal(0, 3, (300, spec[1], 1)))
+    )
     x = np.hstack([g * samples(spec, t, 25, seed=i) for i, (g, t) in enumerate(zip(gains, truths, strict=True))])
     out = estimate(spec, x)
     assert 0.88 < coverage(out.angles, out.sigmas, truths) < 0.995
@@ -110,7 +112,9 @@ def test_methods_share_one_result(method):
     assert out.angles[0, :2] == pytest.approx([25, -40], abs=1) and out.counts == 2
     assert out.snr_db[0, :2] == pytest.approx([10, 5], abs=1)
     spectrum = out.spectrum[0]
-    assert min(spectrum[24:27].max(), spectrum[319:322].max()) > 0.6 and spectrum.max() <= 1 and not spectrum[91:270].any()
+    assert (
+        min(spectrum[24:27].max(), spectrum[319:322].max()) > 0.6 and spectrum.max() <= 1 and not spectrum[91:270].any()
+    )
 
 
 @pytest.mark.parametrize("spec", [("ula", 24, 0.3), ("uca", 12, 0.8), ("uca", 3, 0.2)], ids=text)
@@ -122,7 +126,9 @@ def test_classical_methods_serve_any_array(spec):
 def test_forward_backward_averaging_uncovers_an_echo():
     x = samples(ULA8, [-20, 15], 15, coherent=True)
     assert estimate(ULA8, x, method="root-music").counts == 1
-    assert found(estimate(ULA8, x, method="root-music", forward_backward=True).angles) == pytest.approx([-20, 15], abs=0.3)
+    assert found(estimate(ULA8, x, method="root-music", forward_backward=True).angles) == pytest.approx(
+        [-20, 15], abs=0.3
+    )
 
 
 def test_an_array_in_metres_follows_the_frequency():
@@ -190,6 +196,8 @@ def test_rotating_a_circles_channels_rotates_its_angles(scene, turn):
 
 def test_a_window_does_not_depend_on_its_neighbours():
     rng, estimator = np.random.default_rng(3), resdoa.Estimator(text(ULA8))
-    matrices = np.vstack([covariances(samples(ULA8, rng.uniform(-70, 70, i % 6), 10, seed=i, coherent=i % 6 == 2)) for i in range(60)])
+    matrices = np.vstack(
+        [covariances(samples(ULA8, rng.uniform(-70, 70, i % 6), 10, seed=i, coherent=i % 6 == 2)) for i in range(60)]
+    )
     alone = np.vstack([estimator.estimate(matrix).angles for matrix in matrices])
     assert np.allclose(estimator.estimate(matrices).angles, alone, atol=0.01, equal_nan=True)

@@ -12,14 +12,19 @@ SCRIPT = "from gnuradio import resdoa; assert resdoa.Estimator('uca:5:0.3wl'); p
 
 
 def wheel(folder):
-    subprocess.run([sys.executable, "-m", "pip", "wheel", "-q", "--no-deps", "--no-build-isolation", "-w", folder, ROOT], check=True)
+    subprocess.run(
+        [sys.executable, "-m", "pip", "wheel", "-q", "--no-deps", "--no-build-isolation", "-w", folder, ROOT],
+        check=True,
+    )
     with zipfile.ZipFile(next(folder.glob("*-py3-none-any.whl"))) as archive:
         archive.extractall(folder)
 
 
 def cmake(folder):
     build = folder / "build"
-    subprocess.run(["cmake", "-S", ROOT, "-B", build, "-G", "Ninja", f"-DPython3_EXECUTABLE={sys.executable}"], check=True)
+    subprocess.run(
+        ["cmake", "-S", ROOT, "-B", build, "-G", "Ninja", f"-DPython3_EXECUTABLE={sys.executable}"], check=True
+    )
     subprocess.run(["cmake", "--install", build, "--prefix", folder / "prefix"], check=True)
 
 
@@ -31,5 +36,10 @@ def test_an_installation_holds_the_package_models_and_blocks(tmp_path, install):
     assert len(list(tmp_path.rglob("share/gnuradio/grc/blocks/*.block.yml"))) == len(list(ROOT.glob("grc/*")))
     assert (package / "training/recipes/default.yaml").is_file() and not (package / "models").is_symlink()
     (package.parent / "__init__.py").touch()  # hides the real GNU Radio, so that this copy is the one imported
-    done = subprocess.run([sys.executable, "-c", SCRIPT], env={**os.environ, "PYTHONPATH": str(package.parents[1])}, capture_output=True, text=True)
+    done = subprocess.run(
+        [sys.executable, "-c", SCRIPT],
+        env={**os.environ, "PYTHONPATH": str(package.parents[1])},
+        capture_output=True,
+        text=True,
+    )
     assert done.stdout.strip() == str(package / "__init__.py"), done.stderr

@@ -47,7 +47,16 @@ def test_command_line_gives_the_compass_bearing_and_none_from_calibration(protoc
 
 def test_a_krakens_line_starts_on_the_left():
     with Heimdall(1, angle=30, spec=("ula", 5, 0.4)) as server:
-        done = resdoa_command("estimate", f"kraken://127.0.0.1:{server.port}", "--array", "ula:5:0.4wl", "--format", "jsonl", "--windows", 1)
+        done = resdoa_command(
+            "estimate",
+            f"kraken://127.0.0.1:{server.port}",
+            "--array",
+            "ula:5:0.4wl",
+            "--format",
+            "jsonl",
+            "--windows",
+            1,
+        )
     assert json.loads(done.stdout)["angles"] == pytest.approx([-30], abs=1)
 
 

@@ -23,7 +23,9 @@ NAME = '=A1, <b>"café" & co'
 def follow(spec, paths, snr_db, seconds, silent=(0, 0)):
     """Window and track reports for sources at ``paths(t)``, at 100 windows a second."""
     times = np.arange(0, seconds, 0.01)
-    x = np.hstack([samples(spec, [] if silent[0] < t < silent[1] else paths(t), snr_db, seed=i) for i, t in enumerate(times)])
+    x = np.hstack(
+        [samples(spec, [] if silent[0] < t < silent[1] else paths(t), snr_db, seed=i) for i, t in enumerate(times)]
+    )
     windows = list(reports_of(resdoa.Estimator(text(spec)).estimate(covariances(x)), WindowRun(0, 500, 500)))
     return windows, [tracks for tracks in map(resdoa.Tracker(sample_rate=5e4).update, windows) if tracks]
 
@@ -42,14 +44,20 @@ def test_tracks_at_least_halve_the_error_of_slow_weak_sources():
 
 @pytest.mark.parametrize(
     ("spec", "paths", "silent"),
-    [(ULA8, lambda t: [-15 + 8 * t, 15 - 7 * t], (0, 0)), (UCA5, lambda t: [150 + 15 * t, 20], (0, 0)), (UCA5, lambda t: [-40 + 3 * t, 90], (1, 3))],
+    [
+        (ULA8, lambda t: [-15 + 8 * t, 15 - 7 * t], (0, 0)),
+        (UCA5, lambda t: [150 + 15 * t, 20], (0, 0)),
+        (UCA5, lambda t: [-40 + 3 * t, 90], (1, 3)),
+    ],
     ids=["crossing", "wrap", "pause"],
 )
 def test_identities_survive(spec, paths, silent):
     _, tracks = follow(spec, paths, 5, 4, silent)
 
     def identities(report):
-        return [report.ids[np.abs(wrap(np.array(report.angles) - true)).argmin()] for true in paths(report.offset / 5e4)]
+        return [
+            report.ids[np.abs(wrap(np.array(report.angles) - true)).argmin()] for true in paths(report.offset / 5e4)
+        ]
 
     assert identities(tracks[2]) == identities(tracks[-1]) and {i for report in tracks for i in report.ids} == {1, 2}
     assert not any(report.angles for report in tracks if silent[0] + 0.2 < report.offset / 5e4 < silent[1])
@@ -63,11 +71,16 @@ def get(server, path):
 def test_each_map_format_turns_its_own_way_and_an_idle_channel_draws_nothing(monkeypatch):
     monkeypatch.setattr(map_http, "FRESH_SECONDS", 0.5)
     top, source = gr.top_block(), resdoa.simulated_source("uca:5:0.2m", [], 1e5, 433.92e6, throttle=True)
-    finder, block = resdoa.direction_finder("uca:5:0.2m"), resdoa.map_server("uca:5:0.2m", 0, station=NAME, latitude=48.5, longitude=-3.25)
+    finder, block = (
+        resdoa.direction_finder("uca:5:0.2m"),
+        resdoa.map_server("uca:5:0.2m", 0, station=NAME, latitude=48.5, longitude=-3.25),
+    )
     feed(top, source, finder)
     top.msg_connect(finder, "doa", block, "doa")
     tell, server = commander(top, block), block.server
-    assert ElementTree.fromstring(get(server, "/doa.xml")).findtext("CONF") == "0" and get(server, "/DOA_value.html") == ""
+    assert (
+        ElementTree.fromstring(get(server, "/doa.xml")).findtext("CONF") == "0" and get(server, "/DOA_value.html") == ""
+    )
     with running(top):
         tell({"heading": 300.0})
         source.set_sources([(72, 20)])
@@ -76,10 +89,18 @@ def test_each_map_format_turns_its_own_way_and_an_idle_channel_draws_nothing(mon
         source.set_sources([])
         wait_for(lambda: not get(server, "/DOA_value.html"))
     assert len(fields) == 377 and fields[1] == "72" and np.argmax(np.array(fields[17:], float)) == 288
-    assert fields[4:6] == ["433920000", "UCA"] and fields[7].startswith("'=A1") and fields[8:11] == ["48.5", "-3.25", "300.0"]
+    assert (
+        fields[4:6] == ["433920000", "UCA"]
+        and fields[7].startswith("'=A1")
+        and fields[8:11] == ["48.5", "-3.25", "300.0"]
+    )
     assert int(fields[0]) == pytest.approx(1000 * time.time(), abs=60_000)
     assert float(xml.findtext("DOA")) == pytest.approx(288, abs=0.3) and int(xml.findtext("CONF")) > 10
-    assert (xml.findtext("STATION_ID"), xml.findtext("FREQUENCY"), xml.findtext("LOCATION/HEADING")) == (NAME, "433.92", "300.0")
+    assert (xml.findtext("STATION_ID"), xml.findtext("FREQUENCY"), xml.findtext("LOCATION/HEADING")) == (
+        NAME,
+        "433.92",
+        "300.0",
+    )
     assert ours["bearings"] == pytest.approx([12], abs=0.3) and ours["station"]["name"] == NAME
 
 
@@ -123,7 +144,12 @@ def test_the_display_follows_a_stream_at_full_speed(spec):
         top.msg_connect(finder, port, display, port)
     display.widget.show()
     with running(top):
-        wait_for(lambda: application.processEvents() or (display.widget.frames > 10 and "2 sources" in display.widget.status.text()))
+        wait_for(
+            lambda: (
+                application.processEvents()
+                or (display.widget.frames > 10 and "2 sources" in display.widget.status.text())
+            )
+        )
     labels = " ".join(item.toPlainText() for item in display.widget.polar.items() if hasattr(item, "toPlainText"))
     assert "10 dB" in labels and not display.widget.grab().isNull()
     display.widget.close()

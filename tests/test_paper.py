@@ -23,7 +23,9 @@ ARRAY = resdoa.ULA(8, 0.5)
 def test_equations_1_to_5_drawn_covariances_have_the_statistics_of_sampled_ones():
     drawn = ideal_windows(np.random.default_rng(0), ARRAY, np.tile([-20.0, 35.0], (4000, 1)), 10, snapshots=20)
     sampled = covariances(samples(ULA8, [-20, 35], 10, 80_000), 20)
-    assert np.allclose(drawn.mean(0), sampled.mean(0), atol=0.6) and np.allclose(drawn.std(0), sampled.std(0), rtol=0.08)
+    assert np.allclose(drawn.mean(0), sampled.mean(0), atol=0.6) and np.allclose(
+        drawn.std(0), sampled.std(0), rtol=0.08
+    )
     assert np.linalg.eigvalsh(drawn).mean(0) == pytest.approx(np.linalg.eigvalsh(sampled).mean(0), rel=0.03)
 
 
@@ -45,14 +47,18 @@ def test_the_architecture_dropout_and_initialisation():
     model = residual_network(64, 180, shape, output_bias=-4)
     dense = [layer for layer in model.layers if isinstance(layer, keras.layers.Dense)]
     assert len(dense) - 1 == 6 * shape.depth + 3 and dense[-1].units == 180
-    assert [layer.rate for layer in model.layers if isinstance(layer, keras.layers.Dropout)] == [0.1] * 10 + [0.5] + [0.1] * 5 + [0.5]
+    assert [layer.rate for layer in model.layers if isinstance(layer, keras.layers.Dropout)] == [0.1] * 10 + [0.5] + [
+        0.1
+    ] * 5 + [0.5]
     for layer in dense:
         kernel, bias = layer.get_weights()
         assert kernel.std() == pytest.approx(1 / len(kernel), rel=0.05) and not bias.any()
 
 
 def test_equation_11_sums_over_the_outputs():
-    assert float(spectrum_loss("squared-error", np.full((1, 180), 0.4, "f4"), np.zeros((1, 180), "f4"))[0]) == pytest.approx(1.8, rel=1e-4)
+    assert float(
+        spectrum_loss("squared-error", np.full((1, 180), 0.4, "f4"), np.zeros((1, 180), "f4"))[0]
+    ) == pytest.approx(1.8, rel=1e-4)
 
 
 def test_equation_12_adds_labels_and_wraps():
@@ -73,7 +79,9 @@ def test_equation_14_moves_a_lone_source_and_leaves_neighbours_alone():
     assert amplitude_offsets(outputs)[0, 100] == pytest.approx((0.16 + 2 * 0.02 + 3 * 0.01) / 0.8)
     assert read_angles(logit(outputs), 0.3)[0] == pytest.approx([10.2875])
     truth = [-60, -59, -27, -25, 0, 10]
-    assert np.sort(read_angles(logit(smoothed_labels(np.array([truth], float), 180)), 0.3)[0]) == pytest.approx(truth, abs=0.02)
+    assert np.sort(read_angles(logit(smoothed_labels(np.array([truth], float), 180)), 0.3)[0]) == pytest.approx(
+        truth, abs=0.02
+    )
     between = smoothed_labels(np.array([[20.0], [21.0]]), 180).mean(axis=0, keepdims=True)
     assert read_angles(logit(between), 0.3)[0] == pytest.approx([20.5], abs=0.1)
 
@@ -81,7 +89,9 @@ def test_equation_14_moves_a_lone_source_and_leaves_neighbours_alone():
 @pytest.mark.parametrize(("case", "counts", "size"), [("a", {5}, 2e6), ("b", set(range(8)), 4e6), ("c", {4}, 4e6)])
 def test_the_data_sets(case, counts, size):
     recipe, rng = load_recipe(f"paper-{case}"), np.random.default_rng(0)
-    (_, training), (_, validation) = (paper_windows(rng, ARRAY, c, 2000) for c in (recipe.scenes, recipe.scenes.for_validation()))
+    (_, training), (_, validation) = (
+        paper_windows(rng, ARRAY, c, 2000) for c in (recipe.scenes, recipe.scenes.for_validation())
+    )
     assert set(np.isfinite(training).sum(axis=1)) == counts and recipe.scenes.set_size == size
     assert np.nanmax(np.abs(training)) == 89 and not np.nan_to_num(training % 1).any()
     assert np.nanmax(np.abs(validation)) < 75
@@ -90,9 +100,27 @@ def test_the_data_sets(case, counts, size):
 
 
 def test_the_papers_recipe_trains_through_the_same_command(tmp_path):
-    narrow = (BUILT_IN / "paper-b.yaml").read_text().replace("[180, 360, 720]", "[16, 16, 16]").replace("depth: 15", "depth: 1")
+    narrow = (
+        (BUILT_IN / "paper-b.yaml")
+        .read_text()
+        .replace("[180, 360, 720]", "[16, 16, 16]")
+        .replace("depth: 15", "depth: 1")
+    )
     (tmp_path / "narrow.yaml").write_text(narrow)
-    assert main(["train", "--recipe", str(tmp_path / "narrow.yaml"), "--samples", "8000", "--output", str(tmp_path / "model")]) == 0
+    assert (
+        main(
+            [
+                "train",
+                "--recipe",
+                str(tmp_path / "narrow.yaml"),
+                "--samples",
+                "8000",
+                "--output",
+                str(tmp_path / "model"),
+            ]
+        )
+        == 0
+    )
     assert read_card(tmp_path / "model").samples_seen == 8000
     assert resdoa.Estimator(ARRAY, model=tmp_path / "model").estimate(np.eye(8)).valid.all()
 

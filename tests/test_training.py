@@ -34,7 +34,9 @@ def weights(folder):
     return weights_of(read_network(folder, read_card(folder)))
 
 
-def test_a_new_model_serves_its_array_and_an_interrupted_run_resumes_to_the_same_weights(recipe, tmp_path, monkeypatch, capsys):
+def test_a_new_model_serves_its_array_and_an_interrupted_run_resumes_to_the_same_weights(
+    recipe, tmp_path, monkeypatch, capsys
+):
     assert main(["train", "--recipe", recipe]) == 0
     folder = installed_models()["my-small"]
     assert {path.name for path in folder.iterdir()} == {"card.yaml", "network.tflite", "training.png"}
@@ -44,7 +46,11 @@ def test_a_new_model_serves_its_array_and_an_interrupted_run_resumes_to_the_same
 
     batch, words = field_task.FieldTask.batch, ["train", "--recipe", recipe, "--output", str(tmp_path / "again")]
     with monkeypatch.context() as patched:
-        patched.setattr(field_task.FieldTask, "batch", lambda task, step: (step == 70 and signal.raise_signal(signal.SIGINT)) or batch(task, step))
+        patched.setattr(
+            field_task.FieldTask,
+            "batch",
+            lambda task, step: (step == 70 and signal.raise_signal(signal.SIGINT)) or batch(task, step),
+        )
         assert main(words) == 130
     assert main(words) == 1 and "--resume" in capsys.readouterr().err
     assert main([*words, "--resume"]) == 0
@@ -56,11 +62,16 @@ def test_fine_tuning_starts_from_a_shipped_model(tmp_path, monkeypatch):
     assert main(["train", "--from", "ula2", "--samples", "1e4", "--output", str(tmp_path / "tuned")]) == 0
     parent, tuned = read_card(SHIPPED / "ula2"), read_card(tmp_path / "tuned")
     assert tuned.commands == [*parent.commands, "python train_model.py --from ula2 --samples 10000"]
-    assert tuned.samples_seen > parent.samples_seen and tuned.scores["validation_f"] > parent.scores["validation_f"] - 0.03
+    assert (
+        tuned.samples_seen > parent.samples_seen and tuned.scores["validation_f"] > parent.scores["validation_f"] - 0.03
+    )
 
 
 def test_the_exported_network_agrees_with_keras_and_holds_each_weight_once():
-    rng, model = np.random.default_rng(0), residual_network(50, 30, Architecture(widths=[128, 160], branch_dropout=0.1, input_gain=3))
+    rng, model = (
+        np.random.default_rng(0),
+        residual_network(50, 30, Architecture(widths=[128, 160], branch_dropout=0.1, input_gain=3)),
+    )
     model.set_weights([weight + rng.normal(0, 0.05, weight.shape) for weight in model.get_weights()])
     network, features = to_litert(model), rng.standard_normal((171, 50)).astype(np.float32)
     assert np.allclose(Runner(network)(features), model(features), atol=1e-3)
@@ -70,7 +81,13 @@ def test_the_exported_network_agrees_with_keras_and_holds_each_weight_once():
 
 @pytest.mark.parametrize(
     ("content", "cause"),
-    [("netwrok: {}", "netwrok"), ("version: 2", "upgrade"), ("seed: 1\nseed: 2", "duplicate"), ("scenes: {echo: 2}", "echo"), ("array: ula:20:0.5wl", "up to 16")],
+    [
+        ("netwrok: {}", "netwrok"),
+        ("version: 2", "upgrade"),
+        ("seed: 1\nseed: 2", "duplicate"),
+        ("scenes: {echo: 2}", "echo"),
+        ("array: ula:20:0.5wl", "up to 16"),
+    ],
 )
 def test_a_bad_recipe_gives_one_line(tmp_path, capsys, content, cause):
     (tmp_path / "bad.yaml").write_text(content)
@@ -88,7 +105,9 @@ def test_shipped_models_are_listed_whole_and_small(capsys):
     assert main(["models"]) == 0
     listed = [line.split()[0] for line in capsys.readouterr().out.splitlines()[1:]]
     assert listed == ["paper-b", "uca4", "uca5", "uca8", *(f"ula{n}" for n in range(2, 9))]
-    assert all(recipe_of(SHIPPED / name).samples and read_network(SHIPPED / name, read_card(SHIPPED / name)) for name in listed)
+    assert all(
+        recipe_of(SHIPPED / name).samples and read_network(SHIPPED / name, read_card(SHIPPED / name)) for name in listed
+    )
     assert sum(path.stat().st_size for path in SHIPPED.glob("*/*")) < 30e6
 
 

@@ -46,7 +46,9 @@ def test_presets(radios, monkeypatch, preset, channels):
     monkeypatch.setattr(StandIn, "boxes", 2 if preset == "shared-clock" else 1)
     resdoa.usrp_source(preset, "addr=stand-in", channels, 1e6, 900e6)
     assert ("rx_lo_source=external" in radios[0].address) == (preset == "n310")
-    assert calls(radios[0], "set_time_source") == ([("external", 0), ("external", 1)] if preset == "shared-clock" else [("internal", 0)])
+    assert calls(radios[0], "set_time_source") == (
+        [("external", 0), ("external", 1)] if preset == "shared-clock" else [("internal", 0)]
+    )
     assert not calls(radios[0], "set_lo_source")
 
 
@@ -56,7 +58,9 @@ def test_an_n321_exports_its_lo_on_all_four_outputs(radios, monkeypatch):
     monkeypatch.setattr(StandIn, "get_device", lambda _: device, raising=False)
     resdoa.usrp_source("n321", "addr=stand-in", 2, 1e6, 900e6)
     assert calls(radios[0], "set_lo_source") == [("external", "lo1", 0), ("external", "lo1", 1)]
-    assert [call.args[0][-15:] for call in device.get_tree().access_bool.call_args_list] == [f"LO_OUT_{n}/export" for n in range(4)]
+    assert [call.args[0][-15:] for call in device.get_tree().access_bool.call_args_list] == [
+        f"LO_OUT_{n}/export" for n in range(4)
+    ]
 
 
 def test_too_many_channels_are_refused_before_the_device_is_opened(radios):

@@ -40,7 +40,9 @@ class StandIn(gr.sync_block):
         self.now, self.settled_at, self.retag, self.angle, self.overflow = 0, 0.0, True, 20, False
 
     def __getattr__(self, name):
-        if name == "gateway" or not (name.startswith(("set_", "get_", "clear_")) and name not in dir(gr.gr_python.block_gateway)):
+        if name == "gateway" or not (
+            name.startswith(("set_", "get_", "clear_")) and name not in dir(gr.gr_python.block_gateway)
+        ):
             return super().__getattr__(name)
 
         def call(*arguments):
@@ -56,12 +58,19 @@ class StandIn(gr.sync_block):
         if name == "set_command_time":
             self.settled_at = arguments[0].get_real_secs() + 0.02
         if name == "set_center_freq":
-            self.frequency, self.retag, self.settled_at = arguments[0].target_freq, True, max(self.settled_at, self.now / self.rate + 0.05)
+            self.frequency, self.retag, self.settled_at = (
+                arguments[0].target_freq,
+                True,
+                max(self.settled_at, self.now / self.rate + 0.05),
+            )
             return SimpleNamespace(actual_rf_freq=self.frequency + 1000, actual_dsp_freq=1000.0)
         return {
-            "get_num_mboards": self.boxes, "get_time_now": uhd.time_spec(self.now / self.rate), "get_samp_rate": self.rate,
-            "get_center_freq": self.frequency, "get_mboard_sensor": SimpleNamespace(to_bool=lambda: True),
-        }.get(name)  # fmt: skip
+            "get_num_mboards": self.boxes,
+            "get_time_now": uhd.time_spec(self.now / self.rate),
+            "get_samp_rate": self.rate,
+            "get_center_freq": self.frequency,
+            "get_mboard_sensor": SimpleNamespace(to_bool=lambda: True),
+        }.get(name)
 
     def work(self, inputs, outputs):
         count = min(len(outputs[0]), 2000)
@@ -72,11 +81,17 @@ class StandIn(gr.sync_block):
         if self.retag:
             self.retag = False
             stamp = pmt.make_tuple(pmt.from_uint64(int(seconds)), pmt.from_double(seconds % 1))
-            for key, value in (("rx_time", stamp), ("rx_rate", pmt.from_double(self.rate)), ("rx_freq", pmt.from_double(self.frequency))):
+            for key, value in (
+                ("rx_time", stamp),
+                ("rx_rate", pmt.from_double(self.rate)),
+                ("rx_freq", pmt.from_double(self.frequency)),
+            ):
                 self.add_item_tag(0, self.nitems_written(0), pmt.intern(key), value)
         angle = self.angle if seconds >= self.settled_at else UNSETTLED_ANGLE
         x = samples(("ula", self.channels, 0.15 * self.frequency / 299_792_458), [angle], 20, count, self.now)
-        phases = np.exp(2j * np.pi * np.random.default_rng(int(self.frequency)).random(self.channels) * self.random_phases)
+        phases = np.exp(
+            2j * np.pi * np.random.default_rng(int(self.frequency)).random(self.channels) * self.random_phases
+        )
         for output, row, phase in zip(outputs, x, phases, strict=True):
             output[:count] = row * phase
         self.now += count

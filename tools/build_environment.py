@@ -23,7 +23,8 @@ INSTALL_WITH_RATTLER = """
 import asyncio, sys
 from rattler import VirtualPackage, install, solve
 async def main(prefix, *specs):
-    await install(await solve(["conda-forge"], specs, virtual_packages=VirtualPackage.detect()), prefix, show_progress=False)
+    records = await solve(["conda-forge"], specs, virtual_packages=VirtualPackage.detect())
+    await install(records, prefix, show_progress=False)
 asyncio.run(main(*sys.argv[1:]))
 """
 LIST_REQUIREMENTS = """
@@ -36,7 +37,7 @@ print(*project["dependencies"], *sum(project["optional-dependencies"].values(), 
 def conda_packages() -> list[str]:
     """The dependencies in environment.yml, without those marked ``# [machine]`` for another processor."""
     listed = (ROOT / "environment.yml").read_text().split("dependencies:")[1]
-    entries = re.findall(r"^\s*- (\S+)(?:\s+# \[(\w+)\])?", listed, re.MULTILINE)
+    entries = re.findall(r"^ *- ([^#\n]*[^#\s])(?: +# \[(\w+)\])?", listed, re.MULTILINE)
     return [package for package, machine in entries if machine in ("", platform.machine())]
 
 
@@ -54,7 +55,9 @@ def install_conda_packages(prefix: Path, packages: list[str]) -> None:
         if subprocess.run([python, "-m", "pip", "--version"], capture_output=True).returncode:
             subprocess.run([python, "-m", "venv", f"{folder}/venv"], check=True)
             python = Path(folder) / "venv/bin/python"
-        subprocess.run([python, "-m", "pip", "install", "--quiet", "--target", f"{folder}/lib", "py-rattler"], check=True)
+        subprocess.run(
+            [python, "-m", "pip", "install", "--quiet", "--target", f"{folder}/lib", "py-rattler"], check=True
+        )
         environment = {**os.environ, "PYTHONPATH": f"{folder}/lib"}
         subprocess.run([python, "-c", INSTALL_WITH_RATTLER, prefix, *packages], check=True, env=environment)
 
@@ -74,7 +77,9 @@ def link_checkout(prefix: Path) -> None:
     package.unlink(missing_ok=True)
     package.symlink_to(ROOT / "python/resdoa")
     command = prefix / "bin/resdoa"
-    command.write_text((ROOT / "apps/resdoa.in").read_text().replace("@Python3_EXECUTABLE@", str(prefix / "bin/python")))
+    command.write_text(
+        (ROOT / "apps/resdoa.in").read_text().replace("@Python3_EXECUTABLE@", str(prefix / "bin/python"))
+    )
     command.chmod(0o755)
 
 
@@ -114,6 +119,8 @@ if __name__ == "__main__":
         try:
             build(Path(sys.argv[1]).absolute(), sys.argv[2])
         except subprocess.CalledProcessError:
-            sys.exit("run: the set-up failed for the reason above. It needs the network, and python3's pip or venv module")
+            sys.exit(
+                "run: the set-up failed for the reason above. It needs the network, and python3's pip or venv module"
+            )
         except KeyboardInterrupt:
             sys.exit("run: the set-up was interrupted; the next ./run does it again")

@@ -9,7 +9,7 @@ import numpy as np
 from .dsp.arrays import Array
 from .dsp.calibration import Measurement, measure_gains
 from .errors import CalibrationError
-from .io.calibration_file import YAML_SUFFIXES, Calibrations, Entry, load_calibrations
+from .io.calibration_file import YAML_SUFFIXES, Calibrations, load_calibrations
 from .streams import WindowRun
 
 MEASUREMENT_SAMPLES = 50_000
@@ -19,7 +19,9 @@ class Corrector:
     """Holds an array's calibrations. ``path`` need not exist yet if it is one that we could write."""
 
     def __init__(self, elements: int, path: Path | None) -> None:
-        unwritten = path is None or (path.suffix.lower() in YAML_SUFFIXES and path.parent.is_dir() and not path.exists())
+        unwritten = path is None or (
+            path.suffix.lower() in YAML_SUFFIXES and path.parent.is_dir() and not path.exists()
+        )
         self.calibrations = Calibrations(entries=[]) if unwritten or path is None else load_calibrations(path, elements)
 
     def correct(self, matrices: np.ndarray, run: WindowRun) -> tuple[np.ndarray, WindowRun]:

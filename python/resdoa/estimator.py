@@ -3,7 +3,8 @@
 
 import logging
 import os
-from collections.abc import Iterator
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,9 +12,9 @@ from numpy.typing import ArrayLike
 from . import checks
 from .dsp.arrays import Array, as_array, wrap
 from .dsp.classical import LINE_METHODS, SPECTRAL_METHODS
-from .dsp.screening import usable_windows
 from .dsp.likelihood import CORRELATED, INDEPENDENT, Likelihood
 from .dsp.matrices import LOADING
+from .dsp.screening import usable_windows
 from .errors import ModelError, ParameterError
 from .estimates import SPECTRUM_POINTS, Estimates
 from .methods.base import Method
@@ -23,13 +24,14 @@ from .network.catalogue import default_model, find_model, remedies
 from .network.runner import Runner
 
 METHODS = ("network", *SPECTRAL_METHODS, *LINE_METHODS)
-CHUNK_ENTRIES = 1 << 16  # covariance entries per pass, so that a pass stays in the cache
+CHUNK_ENTRIES, LONGEST_CHUNK = 1 << 16, 1024  # covariance entries and windows in one pass
+MAX_THREADS = 4  # beyond this, the Python between the kernels is the limit
 
 log = logging.getLogger(__name__)
 
 
 class Estimator:
-    """Finds the sources in covariance matrices. One instance serves one thread at a time.
+    """Finds the sources in covariance matrices. Large batches use several cores.
 
     Args:
         array: A :class:`ULA`, a :class:`UCA`, or text such as ``"uca:5:0.2m"``.
@@ -58,7 +60,9 @@ class Estimator:
         self.array = as_array(array)
         self.method = checks.choice("method", method, METHODS)
         if self.method == "network" and (sources is not None or forward_backward):
-            raise ParameterError("sources and forward_backward belong to the classical methods: the network needs neither")
+            raise ParameterError(
+                "sources and forward_backward belong to the classical methods: the network needs neither"
+            )
         if self.method != "network" and model:
             raise ParameterError(f"{self.method} uses no model: leave out either the model or the method")
         self._method = (
@@ -76,8 +80,11 @@ class Estimator:
         if size is not None and size > 0.5001 and not self.array.circular and not self._warned_of_aliases:
             self._warned_of_aliases = True
             log.warning(
-                "elements are %.3g wavelengths apart, so angles beyond %.0f degrees are reported as their alias nearest "
-                "broadside", size, np.degrees(np.arcsin(0.5 / size)),
+                "elements are %.3g wavelengths apart, so angles beyond %.0f degrees are reported as their "
+                "alias nearest "
+                "broadside",
+                size,
+                np.degrees(np.arcsin(0.5 / size)),
             )
 
     def warm_up(self) -> None:
@@ -100,8 +107,11 @@ class Estimator:
         matrices, valid = usable_windows(covariances, self.array.elements)
         sources = np.full((3, len(valid), self.array.elements - 1), np.nan, np.float32)
         fit = np.zeros(len(valid), np.float32)
-        for rows, part in _chunks(matrices, valid):
+
+        def fill(rows: np.ndarray, part: np.ndarray) -> None:
             sources[:, rows], fit[rows] = self._estimate(part, snapshots, size)
+
+        _in_chunks(fill, matrices, valid)
         angles, sigmas, snr_db = sources
         return Estimates(angles, sigmas, snr_db, valid, fit, lambda: self._spectrum(matrices, valid, snapshots, size))
 
@@ -115,27 +125,37 @@ class Estimator:
             errors = fits.errors * np.sqrt(np.maximum(likelihood.dispersion(CORRELATED, fits), 1) / snapshots)[:, None]
         is_noise = np.arange(array.elements) >= fits.counts[:, None]
         noise = np.maximum((eigenvalues * is_noise).sum(axis=1) / (array.elements - fits.counts) - LOADING, 1e-8)
-        sources = np.stack([
-            array.angles(coordinates, size),
-            array.angle_errors(coordinates, errors, size),
-            10 * np.log10(fits.powers / noise[:, None]),
-        ])
+        sources = np.stack(
+            [
+                array.angles(coordinates, size),
+                array.angle_errors(coordinates, errors, size),
+                10 * np.log10(fits.powers / noise[:, None]),
+            ]
+        )
         return sources[:, np.arange(len(noise))[:, None], np.argsort(-fits.powers, axis=1)], fits.fit
 
     def _spectrum(self, matrices: np.ndarray, valid: np.ndarray, snapshots: int, size: float) -> np.ndarray:
         angles = wrap(np.arange(SPECTRUM_POINTS, dtype=float))
         in_view = np.flatnonzero(self.array.circular | (np.abs(angles) <= 90))
         spectrum = np.zeros((len(valid), SPECTRUM_POINTS), np.float32)
-        for rows, part in _chunks(matrices, valid):
+
+        def fill(rows: np.ndarray, part: np.ndarray) -> None:
             spectrum[rows[:, None], in_view] = self._method.spectrum(part, snapshots, size, angles[in_view])
+
+        _in_chunks(fill, matrices, valid)
         return spectrum
 
 
-def _chunks(matrices: np.ndarray, valid: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """The valid windows' indices and matrices, a cacheful at a time."""
-    rows, step = np.flatnonzero(valid), max(CHUNK_ENTRIES // matrices.shape[1] ** 2, 8)
-    for start in range(0, len(rows), step):
-        yield rows[start : start + step], matrices[rows[start : start + step]]
+def _in_chunks(work: Callable[[np.ndarray, np.ndarray], None], matrices: np.ndarray, valid: np.ndarray) -> None:
+    """Give ``work`` the valid windows' indices and matrices, a cacheful at a time. Its kernels release the GIL."""
+    rows, step = np.flatnonzero(valid), min(max(CHUNK_ENTRIES // matrices.shape[1] ** 2, 8), LONGEST_CHUNK)
+    chunks = [rows[start : start + step] for start in range(0, len(rows), step)]
+    if len(chunks) < 2:
+        for chunk in chunks:
+            work(chunk, matrices[chunk])
+        return
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, MAX_THREADS)) as pool:
+        list(pool.map(lambda chunk: work(chunk, matrices[chunk]), chunks))
 
 
 def _load_network(array: Array, model: str | os.PathLike[str] | None) -> Method:
@@ -143,7 +163,8 @@ def _load_network(array: Array, model: str | os.PathLike[str] | None) -> Method:
     card = read_card(folder)
     if (card.kind, card.elements) != (array.kind, array.elements):
         raise ModelError(
-            f"model {folder.name} is for {card.kind}:{card.elements}, not {array}: leave the model out, {remedies(array)}"
+            f"model {folder.name} is for {card.kind}:{card.elements}, not {array}: leave the model out, "
+            f"{remedies(array)}"
         )
     runner = Runner(read_network(folder, card))
     if isinstance(card.readout, FieldReadout):

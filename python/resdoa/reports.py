@@ -42,9 +42,30 @@ class Report(NamedTuple):
 
 def reports_of(estimates: Estimates, run: WindowRun) -> Iterator[Report]:
     """A report for each window of a run."""
-    marks = run.marks
-    shared = run.frequency, marks.calibrated, marks.overdrive or None, marks.truth
-    columns = estimates.counts, estimates.angles, estimates.sigmas, estimates.snr_db, estimates.valid, estimates.fit
-    for index, (count, angles, sigmas, snr_db, valid, fit) in enumerate(zip(*(c.tolist() for c in columns), strict=True)):
-        offset = run.offset + index * run.step
-        yield Report(angles[:count], sigmas[:count], snr_db[:count], offset, valid, fit, run.time(index), *shared)
+    marks, counts = run.marks, estimates.counts
+    most = counts.max(initial=0)
+    rows = (values[:, :most].tolist() for values in (estimates.angles, estimates.sigmas, estimates.snr_db))
+    offsets = range(run.offset, run.offset + len(counts) * run.step, run.step)
+    frequency, calibrated, overdrive, truth = run.frequency, marks.calibrated, marks.overdrive or None, marks.truth
+    for count, angles, sigmas, snr_db, offset, valid, fit, time in zip(
+        counts.tolist(),
+        *rows,
+        offsets,
+        estimates.valid.tolist(),
+        estimates.fit.tolist(),
+        run.times(len(counts)),
+        strict=True,
+    ):
+        yield Report(
+            angles[:count],
+            sigmas[:count],
+            snr_db[:count],
+            offset,
+            valid,
+            fit,
+            time,
+            frequency,
+            calibrated,
+            overdrive,
+            truth,
+        )

@@ -92,7 +92,8 @@ class Timeline:
             after, offset = replace(after, rx_time=self._state.rx_time), self._timed_at
         self._state, self._timed_at = after, offset
         changed = any(
-            old is not None and old != new for old, new in ((before.rx_freq, after.rx_freq), (before.rx_rate, after.rx_rate))
+            old is not None and old != new
+            for old, new in ((before.rx_freq, after.rx_freq), (before.rx_rate, after.rx_rate))
         )
         return bool(marks.rx_gap) or jumped or changed
 
@@ -120,17 +121,25 @@ class WindowRun:
         """Of the signal, in Hz."""
         return None if self.marks.rx_freq is None else self.marks.rx_freq + self.channel_offset
 
-    def time(self, window: int) -> Time | None:
+    def times(self, windows: int) -> list[Time | None]:
+        """When each of the first ``windows`` starts."""
         start, rate = self.marks.rx_time, self.marks.rx_rate
-        if start is None or window == 0:
-            return start
-        return start.plus(window * self.step / rate) if rate else None
+        if start is None or not rate:
+            return [start, *[None] * (windows - 1)]
+        seconds, fractions = np.divmod(start.fraction + np.arange(windows) * (self.step / rate), 1)
+        return list(
+            map(Time._make, zip((seconds.astype(int) + start.seconds).tolist(), fractions.tolist(), strict=True))
+        )
 
     def after(self, windows: int) -> "WindowRun":
         """The rest of the run."""
         if not windows:
             return self
-        return replace(self, offset=self.offset + windows * self.step, marks=replace(self.marks, rx_time=self.time(windows)))
+        start, rate, samples = self.marks.rx_time, self.marks.rx_rate, windows * self.step
+        marks = (
+            self.marks if start is None else replace(self.marks, rx_time=start.plus(samples / rate) if rate else None)
+        )
+        return WindowRun(self.offset + samples, self.step, self.snapshots, marks, self.channel_offset)
 
     def continues(self, expected: "WindowRun") -> bool:
         """Whether this is the ``expected`` run, but for rounding in its time."""

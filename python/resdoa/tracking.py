@@ -37,7 +37,7 @@ class Tracker:
         self._tuning: tuple[float | None, bool | None] = None, None
 
     def update(self, report: Report) -> Report | None:
-        """Take one window. When a report is due, return the tracks seen since the last, strongest first, with ``ids``."""
+        """Take one window. When a report is due, return the tracks seen since the last, strongest first."""
         time = report.offset / self._sample_rate if report.rx_time is None else float(report.rx_time)
         if time < self._time or self._tuning != (report.rx_freq, report.calibrated):
             self._tracks, self._tuning = [], (report.rx_freq, report.calibrated)
@@ -45,7 +45,9 @@ class Tracker:
         for track in self._tracks:
             track.predict(time - self._time, self.agility)
         self._time = time
-        self._tracks = [t for t in self._tracks if t.misses <= MAX_MISSES or (t.identity and time - t.seen <= self.hold)]
+        self._tracks = [
+            t for t in self._tracks if t.misses <= MAX_MISSES or (t.identity and time - t.seen <= self.hold)
+        ]
         detections = zip(report.angles, report.sigmas, report.snr_db, strict=True)
         self._associate([(a, max(s, LEAST_SIGMA), snr) for a, s, snr in detections if math.isfinite(a + s + snr)])
         if time < self._due:
@@ -76,7 +78,9 @@ class Tracker:
         for track, index in pairs.items():
             if index not in shared:
                 track.update(time, *detections[index])
-                if not track.identity and track.hits >= (FEW_HITS if time - track.born > PERSISTENCE_SECONDS else MANY_HITS):
+                if not track.identity and track.hits >= (
+                    FEW_HITS if time - track.born > PERSISTENCE_SECONDS else MANY_HITS
+                ):
                     self._identify(track, detections[index][1])
         for index, detection in enumerate(detections):
             if index not in shared and index not in pairs.values() and len(self._tracks) < MAX_TRACKS:
@@ -95,7 +99,9 @@ class Tracker:
     def _shared(self, detections: list[tuple[float, float, float]], pairs: dict[Track, int]) -> set[int]:
         """Detections that stand for two crossing tracks at once. Both coast, as either would be dragged off course."""
         shared: set[int] = set()
-        recent = [t for t in self._tracks if t.identity and t.misses <= MAX_MISSES and self._time - t.updated < self.hold]
+        recent = [
+            t for t in self._tracks if t.identity and t.misses <= MAX_MISSES and self._time - t.updated < self.hold
+        ]
         if all(track in pairs for track in recent):
             return shared
         for first, second in combinations(recent, 2):
@@ -104,10 +110,10 @@ class Tracker:
                 continue
             for index, (angle, sigma, _) in enumerate(detections):
                 between = abs(turn(angle - first.angle - apart / 2)) < abs(apart) / 2 + 3 * sigma
-                alone = any(
-                    abs(turn(angle - track.angle)) < 3 * sigma < abs(apart) / 2 for track in (first, second)
+                alone = any(abs(turn(angle - track.angle)) < 3 * sigma < abs(apart) / 2 for track in (first, second))
+                claimed = any(
+                    index == taken and track.identity and track not in (first, second) for track, taken in pairs.items()
                 )
-                claimed = any(index == taken and track.identity and track not in (first, second) for track, taken in pairs.items())
                 if between and not alone and not claimed:
                     shared.add(index)
                     first.seen = second.seen = self._time

@@ -49,7 +49,9 @@ class Windowing:
         """Take in the marks on the next sample. Offsets, times and rates are those before any channel filter."""
         decimation, designed_for = self._filtering.decimation, self._filtering.sample_rate
         if marks.rx_rate and designed_for and not math.isclose(marks.rx_rate, designed_for, rel_tol=1e-3):
-            raise ParameterError(f"the stream runs at {marks.rx_rate:.9g} S/s, not {designed_for:.9g}: correct the sample rate")
+            raise ParameterError(
+                f"the stream runs at {marks.rx_rate:.9g} S/s, not {designed_for:.9g}: correct the sample rate"
+            )
         if marks.overdrive is not None and (marks.overdrive or self._overdriven_until == math.inf):
             self._overdriven_until = math.inf if marks.overdrive else self.position
         if self._timeline.update(self.position * decimation, marks, 0.5 if decimation == 1 else decimation):

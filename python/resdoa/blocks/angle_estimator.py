@@ -22,7 +22,7 @@ from .window_block import WindowBlock
 
 ANGLE = pmt.intern("angle")
 GLANCE_SECONDS = 0.04
-LONGEST_BATCH = 1024
+LONGEST_BATCH = 4096
 ANGLE_BUFFER, SPECTRUM_BUFFER = 16384, 1024
 
 
@@ -117,11 +117,12 @@ class angle_estimator(WindowBlock):
         if first_item is None and not publishing:
             return
         add_tag, publish = self.gateway.add_item_tag, self.gateway.message_port_pub
-        for index, report in enumerate(reports_of(estimates, run)):
-            message = report_to_pmt(report)
-            if first_item is not None:
-                add_tag(0, first_item + index, DOA, message)
-            if publishing:
+        messages = list(map(report_to_pmt, reports_of(estimates, run)))
+        if first_item is not None:
+            for item, message in enumerate(messages, first_item):
+                add_tag(0, item, DOA, message)
+        if publishing:
+            for message in messages:  # back to back, so that the receiver is not woken anew for each
                 publish(DOA, message)
 
     def _glance(self, estimates: Estimates, matrices: np.ndarray, run: WindowRun) -> None:
@@ -133,4 +134,6 @@ class angle_estimator(WindowBlock):
             self.message_port_pub(ANGLE, pmt.cons(ANGLE, pmt.from_double(float(estimates.angles[window, 0] % 360))))
         if self.has_subscribers(SPECTRUM):
             spectrum = self._estimate(matrices[window : window + 1], run).spectrum[0]
-            self.message_port_pub(SPECTRUM, pmt.cons(pmt.make_dict(), pmt.init_f32vector(len(spectrum), spectrum.tolist())))
+            self.message_port_pub(
+                SPECTRUM, pmt.cons(pmt.make_dict(), pmt.init_f32vector(len(spectrum), spectrum.tolist()))
+            )

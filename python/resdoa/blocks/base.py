@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """What every block here shares: it stays alive while connected, and no error in it hangs the flowgraph."""
 
+import ctypes
 import inspect
 import logging
 import sys
@@ -17,7 +18,7 @@ from .messages import COMMAND, Pmt, decode, entries_of, settings_of
 
 WORK_DONE = -1
 # Every call into Python costs tens of microseconds, so sample streams are asked for in pieces of this many items.
-CALL_ITEMS = 32768
+CALL_ITEMS = 131072
 MAX_COMPLAINTS = 10
 
 log = logging.getLogger(__name__)
@@ -36,6 +37,20 @@ def keep_alive(block: object) -> None:
         if isinstance(owner, gr.hier_block2) and owner is not block:
             vars(owner).setdefault("_resdoa_blocks", {})[id(block)] = block
             return
+
+
+_address_in = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
+    ("PyCapsule_GetPointer", ctypes.pythonapi)
+)
+_memory_at = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_void_p, ctypes.c_ssize_t, ctypes.c_int)(
+    ("PyMemoryView_FromMemory", ctypes.pythonapi)
+)
+_WRITABLE = 0x200
+
+
+def _view(capsule: Any, item: np.dtype, count: int) -> np.ndarray:
+    """A port's buffer as an array."""
+    return np.frombuffer(_memory_at(_address_in(capsule, None), count * item.itemsize, _WRITABLE), item)
 
 
 def _survive_refused_settings() -> None:
@@ -71,9 +86,14 @@ class Block(gr.basic_block):
         """Consume what it can, and return how many items it wrote."""
         raise NotImplementedError
 
-    def general_work(self, inputs: Sequence[np.ndarray], outputs: Sequence[np.ndarray]) -> int:
+    def handle_general_work(self, room: int, counts: list[int], inputs: list[Any], outputs: list[Any]) -> int:
+        """Replaces GNU Radio's own, which defines a new class for every port on every call."""
         try:
-            return self.process(inputs, outputs)
+            in_types, out_types = self.in_sig().port_types(len(inputs)), self.out_sig().port_types(len(outputs))
+            return self.process(
+                [_view(*port) for port in zip(inputs, in_types, counts, strict=True)],
+                [_view(*port, room) for port in zip(outputs, out_types, strict=True)],
+            )
         except Exception as error:
             self.fail(error)
             return WORK_DONE
@@ -88,7 +108,9 @@ class Block(gr.basic_block):
     def fail(self, error: Exception) -> None:
         self.failure = self.failure or error
         if not self.quiet:
-            log.error("%s stopped: %s", type(self).__name__, error, exc_info=not isinstance(error, ResdoaError | OSError))
+            log.error(
+                "%s stopped: %s", type(self).__name__, error, exc_info=not isinstance(error, ResdoaError | OSError)
+            )
 
     def complain(self, text: str) -> None:
         """Log a fault that the block survives, but not without end."""
@@ -128,7 +150,7 @@ class Block(gr.basic_block):
 
     def ask_for_long_calls(self) -> None:
         """The scheduler sizes input buffers by this rate. Unlike an output multiple, it holds no sample back."""
-        self.set_relative_rate(1, CALL_ITEMS)
+        self.set_relative_rate(1, CALL_ITEMS * 8 // max(self.input_signature().min_streams(), 8))
 
     def marks_ahead(self, count: int) -> dict[int, Marks]:
         """The marks on the next ``count`` items of input 0, by index, in order."""

@@ -71,7 +71,9 @@ class calibrator(WindowBlock):
             measurement = measuring.result()
             entry = Entry.of(measurement, run.marks.rx_freq)
             self._corrector.calibrations.add(entry)
-            text = f"calibrated at {measurement.snr_db:.0f} dB with a residual of {measurement.residual_deg:.2f} degrees"
+            text = (
+                f"calibrated at {measurement.snr_db:.0f} dB with a residual of {measurement.residual_deg:.2f} degrees"
+            )
             outcome = {"ok": True, "residual_deg": measurement.residual_deg, "snr_db": measurement.snr_db}
             outcome |= {"gain_db": np.float32(entry.gain_db), "phase_deg": np.float32(entry.phase_deg)}  # type: ignore[arg-type]
             if self._path:

@@ -17,7 +17,7 @@ from .messages import WINDOWS, run_to_pmt
 
 def covariance_buffer(channels: int) -> int:
     """Items in a buffer of covariances: enough for long batches, and a whole number of memory pages."""
-    return 2048 if channels <= 16 else 512
+    return 8192 if channels <= 8 else 512
 
 
 class covariance(Block):
@@ -48,7 +48,9 @@ class covariance(Block):
         frequency: float | None = None,
     ) -> None:
         stream = CovarianceStream(channels, snapshots, overlap, averaging, remove_dc)
-        start = Marks(rx_rate=checks.optional("sample_rate", sample_rate), rx_freq=checks.optional("frequency", frequency))
+        start = Marks(
+            rx_rate=checks.optional("sample_rate", sample_rate), rx_freq=checks.optional("frequency", frequency)
+        )
         self._channels = stream.channels
         super().__init__([np.complex64] * self._channels, [(np.complex64, (self._channels**2,))])
         self._windowing, self._lock = Windowing(stream, start), RLock()

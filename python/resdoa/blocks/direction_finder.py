@@ -8,18 +8,18 @@ from gnuradio import gr
 from ..dsp.arrays import Array, as_array
 from ..errors import ParameterError
 from ..estimates import SPECTRUM_POINTS
+from .angle_estimator import angle_estimator
 from .calibrator import calibrator
 from .covariance import covariance
 from .front_end import FrontEnd
-from .angle_estimator import angle_estimator
 
 
 class direction_finder(FrontEnd):
     """Finds the directions of the signals in L coherent streams.
 
-    It chains channel filters, :class:`covariance`, :class:`calibrator` and :class:`angle_estimator`, and has the last one's
-    outputs. Message input ``command`` takes ``freq``, ``offset``, ``bandwidth`` and ``calibrate``, and message output
-    ``calibration`` tells how a calibration went.
+    It chains channel filters, :class:`covariance`, :class:`calibrator` and :class:`angle_estimator`, and has the last
+    one's outputs. Message input ``command`` takes ``freq``, ``offset``, ``bandwidth`` and ``calibrate``, and message
+    output ``calibration`` tells how a calibration went.
 
     Args:
         array: The array, or text such as ``"uca:5:0.2m"``.
@@ -63,7 +63,9 @@ class direction_finder(FrontEnd):
         array = as_array(array)
         windows = covariance(array.elements, snapshots, overlap, averaging, remove_dc, sample_rate, frequency)
         item_sizes = [gr.sizeof_float * (array.elements - 1), gr.sizeof_float * SPECTRUM_POINTS]
-        super().__init__(array.elements, gr.io_signature.makev(2, 2, item_sizes), windows, sample_rate, offset, bandwidth)
+        super().__init__(
+            array.elements, gr.io_signature.makev(2, 2, item_sizes), windows, sample_rate, offset, bandwidth
+        )
         self.estimator = angle_estimator(
             array, snapshots, frequency and frequency + offset, model, method, sources, forward_backward, tags, messages
         )

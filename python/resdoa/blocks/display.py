@@ -14,7 +14,6 @@ from .base import Block
 from .messages import DOA, SPECTRUM, Pmt, report_from_pmt
 
 
-
 class display(Block):
     """Shows the messages on ``doa``, a finder's or a tracker's, and the finder's ``spectrum``.
 

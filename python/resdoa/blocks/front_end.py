@@ -17,7 +17,13 @@ class FrontEnd(HierarchicalBlock):
     """
 
     def __init__(
-        self, channels: int, outputs: Any, windows: covariance, sample_rate: float | None, offset: float, bandwidth: float | None
+        self,
+        channels: int,
+        outputs: Any,
+        windows: covariance,
+        sample_rate: float | None,
+        offset: float,
+        bandwidth: float | None,
     ) -> None:
         if offset and not bandwidth:
             raise ParameterError("an offset selects a channel, so it needs a bandwidth too")

@@ -8,7 +8,7 @@ import pmt
 
 from ..io.kraken import KrakenClient, Status
 from ..streams import Chunk
-from .source_block import LONGEST_WAIT, SourceBlock
+from .source_block import SourceBlock
 
 STATUS = pmt.intern("status")
 
@@ -31,8 +31,6 @@ class kraken_source(SourceBlock):
         port: The data port, if not the usual one. Control is on the next.
         first_wait: Seconds after which to fail if no frame has ever come. Left out, it keeps trying.
     """
-
-    may_wait = True
 
     def __init__(
         self,
@@ -72,12 +70,16 @@ class kraken_source(SourceBlock):
         self._client.stop()
         return True
 
-    def next_chunk(self) -> Chunk | None:
-        return self._client.get(LONGEST_WAIT)
+    def next_chunk(self, patience: float) -> Chunk | None:
+        return self._client.get(patience)
 
     def _publish(self, status: Status) -> None:
         self.message_port_pub(STATUS, pmt.to_pmt(asdict(status)))
-        text = f"KrakenSDR {status.state}" + f": {status.detail}" * bool(status.detail) + f" ({status.lost} frames lost)" * bool(status.lost)
+        text = (
+            f"KrakenSDR {status.state}"
+            + f": {status.detail}" * bool(status.detail)
+            + f" ({status.lost} frames lost)" * bool(status.lost)
+        )
         if text != self._logged and not (self.quiet and not status.withheld and status.state == "connecting"):
             self._logged = text
             log.warning(text)

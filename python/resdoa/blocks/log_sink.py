@@ -30,7 +30,9 @@ class log_sink(Block):
     ) -> None:
         self._path, self._station, self._empty_windows = Path(path).expanduser(), station, empty_windows
         style = format or SUFFIXES.get(self._path.suffix.lower())
-        self._style = checks.choice("the log's format, or its file's suffix,", style or self._path.suffix, ("csv", "jsonl"))
+        self._style = checks.choice(
+            "the log's format, or its file's suffix,", style or self._path.suffix, ("csv", "jsonl")
+        )
         header = report_formats.header(self._style, station).encode()
         with self._path.open("a+b") as file:
             file.seek(0)

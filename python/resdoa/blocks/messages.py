@@ -1,7 +1,9 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Marks, runs and reports as PMTs, and back."""
 
+import struct
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -40,7 +42,10 @@ _CODECS: dict[str, tuple[Callable[[Any], Pmt], Callable[[Pmt], Any]]] = {
     "rx_time": (lambda time: pmt.make_tuple(pmt.from_uint64(max(time[0], 0)), pmt.from_double(time[1])), _time),
 }
 _ENCODERS = {key: (pmt.intern(key), encode) for key, (encode, _) in _CODECS.items()}
-_REPORT_ENCODERS = [_ENCODERS[key] for key in Report._fields]
+_TIME_FORMAT, _DOUBLE_MARK = struct.Struct(">Qcd"), pmt.serialize_str(pmt.from_double(0))[:1]
+_TIME_LEAD = pmt.serialize_str(pmt.acons(pmt.intern("rx_time"), _CODECS["rx_time"][0]((0, 0)), pmt.PMT_NIL))[
+    : -1 - _TIME_FORMAT.size
+]
 
 
 def entries_of(marks: Marks) -> list[tuple[Pmt, Pmt]]:
@@ -54,10 +59,37 @@ def decode(key: str, value: Pmt) -> Any:
 
 
 def report_to_pmt(report: Report) -> Pmt:
-    result = pmt.PMT_NIL
-    for (key, encode), value in zip(_REPORT_ENCODERS, report, strict=True):
+    """Built from its serialised form in one call, which takes a third of the time of a call for each entry."""
+    angles, sigmas, snr_db, offset, valid, fit, time, frequency, calibrated, overdrive, truth, ids = report
+    pack, leads, tail = _wire_format(len(angles), valid, frequency, calibrated, overdrive, truth)
+    wire = pack(leads[0], *angles, leads[1], *sigmas, leads[2], *snr_db, leads[3], offset, leads[4], fit)
+    if time:
+        wire += _TIME_LEAD + _TIME_FORMAT.pack(max(time[0], 0), _DOUBLE_MARK, time[1])
+    message = pmt.deserialize_str(wire + tail)
+    return message if ids is None else _dictionary({"ids": ids}, message)
+
+
+@lru_cache(256)
+def _wire_format(count: int, *steady: Any) -> tuple[Callable[..., bytes], list[bytes], bytes]:
+    """How to pack a report: the bytes before each changing value, as PMT itself writes them, and the steady entries."""
+    changing = {"angles": f"{count}f", "sigmas": f"{count}f", "snr_db": f"{count}f", "offset": "Q", "fit": "d"}
+    layout, leads = ">", []
+    for key, code in changing.items():
+        entry = pmt.serialize_str(_dictionary({key: [0.0] * count if "f" in code else 0}))[
+            :-1
+        ]  # without the list's end
+        leads.append(entry[: len(entry) - struct.calcsize(f">{code}")])
+        layout += f"{len(leads[-1])}s{code}"
+    tail = pmt.serialize_str(
+        _dictionary(dict(zip(("valid", "rx_freq", "calibrated", "overdrive", "truth"), steady, strict=True)))
+    )
+    return struct.Struct(layout).pack, leads, tail
+
+
+def _dictionary(values: dict[str, Any], result: Pmt = pmt.PMT_NIL) -> Pmt:
+    for key, value in values.items():
         if value is not None:
-            result = pmt.acons(key, encode(value), result)
+            result = pmt.acons(_ENCODERS[key][0], _ENCODERS[key][1](value), result)
     return result
 
 
@@ -69,11 +101,7 @@ def report_from_pmt(message: Pmt) -> Report:
 
 
 def run_to_pmt(run: WindowRun) -> Pmt:
-    result = pmt.PMT_NIL
-    for key, value in {**vars(run), **run.marks.known()}.items():
-        if key != "marks":
-            result = pmt.acons(_ENCODERS[key][0], _ENCODERS[key][1](value), result)
-    return result
+    return _dictionary({**vars(run), **vars(run.marks), "marks": None})
 
 
 def run_from_pmt(value: Pmt) -> WindowRun:

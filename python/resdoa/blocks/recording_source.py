@@ -36,14 +36,16 @@ class recording_source(SourceBlock):
     ) -> None:
         self.recording = recording = path if isinstance(path, Recording) else open_recording(path)
         if channels is not None and channels != recording.channels:
-            raise ParameterError(f"{recording.name} has {recording.channels} channels, not {channels}: correct the array")
+            raise ParameterError(
+                f"{recording.name} has {recording.channels} channels, not {channels}: correct the array"
+            )
         rate = recording.start.rx_rate or checks.optional("sample_rate", sample_rate)
         if throttle and not rate:
             raise ParameterError(f"{recording.name} gives no sample rate to throttle to: set sample_rate")
         super().__init__(recording.channels, rate if throttle else None)
         self._chunks = self._play(repeat)
 
-    def next_chunk(self) -> Chunk:
+    def next_chunk(self, patience: float) -> Chunk:
         return next(self._chunks)
 
     def _play(self, repeat: bool) -> Iterator[Chunk]:

@@ -44,7 +44,9 @@ class reference_meter(FrontEnd):
         bandwidth: float | None,
         remove_dc: bool,
     ) -> None:
-        windows = covariance(array.elements, snapshots, remove_dc=remove_dc, sample_rate=sample_rate, frequency=frequency)
+        windows = covariance(
+            array.elements, snapshots, remove_dc=remove_dc, sample_rate=sample_rate, frequency=frequency
+        )
         super().__init__(array.elements, gr.io_signature(0, 0, 0), windows, sample_rate, offset, bandwidth)
         self.measuring = Measuring(array, angle)
         self.stages.append(_Collector(array.elements, self.measuring, done))

@@ -44,7 +44,9 @@ class settling_gate(Block):
             dropped = 0 if self._passing else min(self._samples_to_wait(), available)
             if dropped < available and (broken or not self._passing):
                 self._passing, state = True, self._timeline.at(self._position + dropped)
-                self.tag_outputs(len(outputs), 0, replace(state, rx_freq=self._frequency, rx_gap=True, calibrated=False))
+                self.tag_outputs(
+                    len(outputs), 0, replace(state, rx_freq=self._frequency, rx_gap=True, calibrated=False)
+                )
         for source, output in zip(inputs, outputs, strict=True):
             output[: available - dropped] = source[dropped:available]
         self._position += available

@@ -42,7 +42,9 @@ class sigmf_sink(Block):
         seconds: float | None = None,
     ) -> None:
         array = as_array(array)
-        start = Marks(rx_rate=checks.optional("sample_rate", sample_rate), rx_freq=checks.optional("frequency", frequency))
+        start = Marks(
+            rx_rate=checks.optional("sample_rate", sample_rate), rx_freq=checks.optional("frequency", frequency)
+        )
         self.writer = SigmfWriter(Path(path), array, start, description, overwrite)
         self._seconds, self._rate = checks.optional("seconds", seconds), start.rx_rate
         super().__init__([np.complex64] * array.elements)

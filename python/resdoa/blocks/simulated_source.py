@@ -64,13 +64,17 @@ class simulated_source(SourceBlock):
         self._array.size(frequency)
         self._frequency = frequency
 
-    def next_chunk(self) -> Chunk:
+    def next_chunk(self, patience: float) -> Chunk:
         if not self._left:
             raise StopIteration
         frequency, length = self._frequency, int(min(self._block, self._left))
         samples, angles = self._stream.block(self._sources, frequency, length)
         self._left -= length
         state = Marks(rx_freq=frequency, truth=tuple(angles.tolist()))
-        marks = state.news_since(self._told) if self._told else Marks(Time(0, 0.0), self._rate, frequency, truth=state.truth)
+        marks = (
+            state.news_since(self._told)
+            if self._told
+            else Marks(Time(0, 0.0), self._rate, frequency, truth=state.truth)
+        )
         self._told = state
         return Chunk(samples, marks)

@@ -19,12 +19,7 @@ class SourceBlock(Block):
     """Sends the chunks that :meth:`next_chunk` gives, with their marks as tags on every output.
 
     With a ``pace`` in samples per second, it sends them no faster than that.
-
-    Attributes:
-        may_wait: Whether :meth:`next_chunk` can block, so that the samples in hand must leave first.
     """
-
-    may_wait = False
 
     def __init__(self, channels: int, pace: float | None = None) -> None:
         super().__init__(None, [np.complex64] * channels)
@@ -32,8 +27,8 @@ class SourceBlock(Block):
         self._chunk, self._sent, self._due = Chunk(np.zeros((channels, 0), np.complex64)), 0, 0.0
         self.listen(WAKE, lambda _: None)
 
-    def next_chunk(self) -> Chunk | None:
-        """More samples; None if there are none yet, after at most LONGEST_WAIT. Raises StopIteration at the end."""
+    def next_chunk(self, patience: float) -> Chunk | None:
+        """More samples; None if there are none within ``patience`` seconds. Raises StopIteration at the end."""
         raise NotImplementedError
 
     def process(self, inputs: Sequence[np.ndarray], outputs: Sequence[np.ndarray]) -> int:
@@ -42,14 +37,11 @@ class SourceBlock(Block):
             room = min(room, max(int(self._pace * PACED_SECONDS), 1))
         while made < room:
             if self._sent == self._chunk.samples.shape[1]:
-                if made and self.may_wait:
-                    break
                 try:
-                    chunk = self.next_chunk()
+                    chunk = self.next_chunk(0 if made else LONGEST_WAIT)
                 except StopIteration:
                     return made or WORK_DONE
                 if chunk is None:
-                    self.insert_tail(WAKE, pmt.PMT_NIL)  # or the scheduler would sleep for a quarter of a second
                     break
                 self._chunk, self._sent = chunk, 0
                 self.tag_outputs(len(outputs), made, chunk.marks)
@@ -57,6 +49,8 @@ class SourceBlock(Block):
             for output, samples in zip(outputs, piece, strict=True):
                 output[made : made + len(samples)] = samples
             made, self._sent = made + piece.shape[1], self._sent + piece.shape[1]
+        if not made:
+            self.insert_tail(WAKE, pmt.PMT_NIL)  # or the scheduler would sleep for a quarter of a second
         if self._pace:
             now = time.monotonic()
             self._due = max(self._due, now - 5 * PACED_SECONDS if self._due else now) + made / self._pace

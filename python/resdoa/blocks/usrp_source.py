@@ -45,8 +45,14 @@ class usrp_source(HierarchicalBlock):
     ) -> None:
         from gnuradio import uhd
 
-        preset, channels = checks.choice("preset", preset, PRESETS), checks.whole("channels", channels, 2, checks.MAX_ELEMENTS)
-        sample_rate, self._settling = checks.positive("sample_rate", sample_rate), checks.number("settling", settling, 0, 10)
+        preset, channels = (
+            checks.choice("preset", preset, PRESETS),
+            checks.whole("channels", channels, 2, checks.MAX_ELEMENTS),
+        )
+        sample_rate, self._settling = (
+            checks.positive("sample_rate", sample_rate),
+            checks.number("settling", settling, 0, 10),
+        )
         checks.positive("frequency", frequency)
         super().__init__("usrp_source", gr.io_signature(0, 0, 0), streams(channels))
         ports = antennas.replace(",", " ").split() if isinstance(antennas, str) else antennas

@@ -22,11 +22,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_source_arguments(parser)
     add_channel_arguments(parser)
     reference = parser.add_mutually_exclusive_group(required=True)
-    reference.add_argument("--splitter", action="store_true", help="one signal feeds every channel through equal cables")
+    reference.add_argument(
+        "--splitter", action="store_true", help="one signal feeds every channel through equal cables"
+    )
     reference.add_argument("--angle", type=float, metavar="DEG", help="a transmitter stands at this angle")
-    parser.add_argument("--second-angle", type=float, metavar="DEG", help="measure here too, to find reversed or swapped cables")
-    parser.add_argument("--second-source", nargs="+", metavar="SOURCE", help="its recording; a live source waits for Enter")
-    parser.add_argument("--output", "-o", type=Path, required=True, metavar="FILE.yaml", help="its other frequencies are kept")
+    parser.add_argument(
+        "--second-angle", type=float, metavar="DEG", help="measure here too, to find reversed or swapped cables"
+    )
+    parser.add_argument(
+        "--second-source", nargs="+", metavar="SOURCE", help="its recording; a live source waits for Enter"
+    )
+    parser.add_argument(
+        "--output", "-o", type=Path, required=True, metavar="FILE.yaml", help="its other frequencies are kept"
+    )
 
 
 def run(args: argparse.Namespace) -> None:
@@ -55,7 +63,10 @@ def run(args: argparse.Namespace) -> None:
     print("channel  gain dB  phase deg")
     for channel, (gain, phase) in enumerate(zip(entry.gain_db, entry.phase_deg, strict=True)):
         print(f"{channel:7d}  {gain:7.2f}  {phase:9.2f}")
-    print(f"residual {measurement.residual_deg:.2f} degrees at {measurement.snr_db:.0f} dB; saved to {args.output}", file=sys.stderr)
+    print(
+        f"residual {measurement.residual_deg:.2f} degrees at {measurement.snr_db:.0f} dB; saved to {args.output}",
+        file=sys.stderr,
+    )
 
 
 def _measure(args: argparse.Namespace, names: list[str], angle: float | None) -> "Measuring":

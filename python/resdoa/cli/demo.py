@@ -43,7 +43,10 @@ def _in_terminal() -> None:
     def show(reports: Iterable["Report"]) -> None:
         for report in reports:
             found = sorted(zip(report.angles, report.sigmas, strict=True))
-            print("  true     ", "".join(f"{angle:7.2f}{'':9}" for angle in sorted(report.truth or ())).rstrip() or "   none")
+            print(
+                "  true     ",
+                "".join(f"{angle:7.2f}{'':9}" for angle in sorted(report.truth or ())).rstrip() or "   none",
+            )
             print("  estimated", " ".join(f"{angle:7.2f} +- {sigma:.2f}" for angle, sigma in found) or "   none")
 
     print(f"A slightly miscalibrated {ARRAY}, one window of 500 samples a scene. The source count is not given.")

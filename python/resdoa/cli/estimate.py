@@ -23,20 +23,38 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_source_arguments(parser)
     add_channel_arguments(parser)
     parser.add_argument("--snapshots", type=float, default=500, metavar="N", help="samples in a window (default: 500)")
-    parser.add_argument("--overlap", type=float, default=0, metavar="N", help="samples that each window shares with the next")
+    parser.add_argument(
+        "--overlap", type=float, default=0, metavar="N", help="samples that each window shares with the next"
+    )
     parser.add_argument("--averaging", type=int, default=1, metavar="N", help="windows in each estimate (default: 1)")
     parser.add_argument("--windows", type=float, metavar="N", help="stop after this many")
-    parser.add_argument("--format", type=str.lower, choices=("table", "csv", "jsonl"), default="table", help="default: table")
+    parser.add_argument(
+        "--format", type=str.lower, choices=("table", "csv", "jsonl"), default="table", help="default: table"
+    )
     parser.add_argument("--calibration", type=Path, metavar="FILE", help="from `resdoa calibrate`, or gr-doa's offsets")
     parser.add_argument("--model", help="a model's name or folder (default: the one for the array)")
-    parser.add_argument("--method", default="network", help="network (default), music, root-music, esprit, capon or bartlett")
-    parser.add_argument("--sources", help="a classical method's source count, or its rule: mdl (default), threshold or gap")
+    parser.add_argument(
+        "--method", default="network", help="network (default), music, root-music, esprit, capon or bartlett"
+    )
+    parser.add_argument(
+        "--sources", help="a classical method's source count, or its rule: mdl (default), threshold or gap"
+    )
     parser.add_argument("--forward-backward", action="store_true", help="for a classical method")
-    parser.add_argument("--plot", type=Path, metavar="FILE", help="also draw the bearings over time, as PNG, SVG or PDF")
-    parser.add_argument("--serve", metavar="[HOST:]PORT", help="also serve bearings to mapping tools (default host: 127.0.0.1)")
+    parser.add_argument(
+        "--plot", type=Path, metavar="FILE", help="also draw the bearings over time, as PNG, SVG or PDF"
+    )
+    parser.add_argument(
+        "--serve", metavar="[HOST:]PORT", help="also serve bearings to mapping tools (default host: 127.0.0.1)"
+    )
     parser.add_argument("--station", default="resdoa", help="the station's name on the map")
-    for name, meaning in (("latitude", "north"), ("longitude", "east"), ("heading", "from north to the array's forward")):
-        parser.add_argument(f"--{name}", type=float, default=0.0, metavar="DEG", help=f"the station's degrees {meaning}")
+    for name, meaning in (
+        ("latitude", "north"),
+        ("longitude", "east"),
+        ("heading", "from north to the array's forward"),
+    ):
+        parser.add_argument(
+            f"--{name}", type=float, default=0.0, metavar="DEG", help=f"the station's degrees {meaning}"
+        )
 
 
 def run(args: argparse.Namespace) -> None:
@@ -48,12 +66,23 @@ def run(args: argparse.Namespace) -> None:
     if args.calibration and not args.calibration.expanduser().is_file():
         raise ParameterError(f"{args.calibration} is missing: make it with `resdoa calibrate`")
     finder = direction_finder(
-        source.array, checks.whole("--snapshots", args.snapshots, 1), tags=False, messages=False, frequency=source.frequency,
-        sample_rate=source.sample_rate, offset=args.offset, bandwidth=args.bandwidth, calibration=args.calibration or False,
-        overlap=checks.whole("--overlap", args.overlap), averaging=args.averaging, remove_dc=not args.keep_dc,
-        model=args.model, method=args.method, forward_backward=args.forward_backward,
+        source.array,
+        checks.whole("--snapshots", args.snapshots, 1),
+        tags=False,
+        messages=False,
+        frequency=source.frequency,
+        sample_rate=source.sample_rate,
+        offset=args.offset,
+        bandwidth=args.bandwidth,
+        calibration=args.calibration or False,
+        overlap=checks.whole("--overlap", args.overlap),
+        averaging=args.averaging,
+        remove_dc=not args.keep_dc,
+        model=args.model,
+        method=args.method,
+        forward_backward=args.forward_backward,
         sources=int(args.sources) if args.sources and args.sources.isdecimal() else args.sources,
-    )  # fmt: skip
+    )
     enough, count = threading.Event(), 0
 
     def take(reports: Iterable["Report"]) -> None:
@@ -98,5 +127,8 @@ def _consumers(args: argparse.Namespace, source: Input, stack: ExitStack) -> lis
         server = MapServer(host, int(port), station, source.array.circular, source.sample_rate or 1e6)
         stack.callback(server.stop)
         consumers.append(server.take)
-        print(f"serving /DOA_value.html, /doa.xml and /doa.json on http://{host or '127.0.0.1'}:{server.port}", file=sys.stderr)
+        print(
+            f"serving /DOA_value.html, /doa.xml and /doa.json on http://{host or '127.0.0.1'}:{server.port}",
+            file=sys.stderr,
+        )
     return consumers

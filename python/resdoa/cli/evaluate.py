@@ -12,15 +12,19 @@ from .sources import hertz
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--array", help="such as uca:5:0.3wl (default: the model's, or ula:8:0.5wl)")
     parser.add_argument("--frequency", type=hertz, metavar="HZ", help="for an array in metres")
-    parser.add_argument("--model", action="append", default=[], help="a name or folder; with --paper, it may be repeated")
+    parser.add_argument(
+        "--model", action="append", default=[], help="a name or folder; with --paper, it may be repeated"
+    )
     parser.add_argument("--paper", action="store_true", help="make the paper's experiments (default model: paper-b)")
-    parser.add_argument("--windows", type=float, default=1000, metavar="N", help="for each scene or point (default: 1000)")
+    parser.add_argument(
+        "--windows", type=float, default=1000, metavar="N", help="for each scene or point (default: 1000)"
+    )
     parser.add_argument("--seed", type=int, default=0, help="default: 0")
     parser.add_argument("--output", "-o", type=Path, metavar="FOLDER", help="draw the plots there")
 
 
 def run(args: argparse.Namespace) -> None:
-    from ..dsp.arrays import ULA, UCA, parse_array
+    from ..dsp.arrays import UCA, ULA, parse_array
     from ..evaluation.field_report import field_report
     from ..evaluation.paper_report import ARRAY, paper_report
     from ..network.catalogue import find_model

@@ -27,7 +27,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for name in COMMANDS:
         module = import_module(f".{name}", __package__)
-        command = commands.add_parser(name, help=str(module.__doc__).split(". ")[0].rstrip("."), description=module.__doc__)
+        command = commands.add_parser(
+            name, help=str(module.__doc__).split(". ")[0].rstrip("."), description=module.__doc__
+        )
         module.add_arguments(command)
         command.set_defaults(run=module.run)
     args = parser.parse_args(argv)

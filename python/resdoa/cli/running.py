@@ -25,7 +25,9 @@ def run_flowgraph(source: Any, consumer: Any, stages: Sequence[Any], enough: thr
         top.wait()
         enough.set()
 
-    handlers = {number: signal.signal(number, lambda *_: interrupted.set()) for number in (signal.SIGINT, signal.SIGTERM)}
+    handlers = {
+        number: signal.signal(number, lambda *_: interrupted.set()) for number in (signal.SIGINT, signal.SIGTERM)
+    }
     top.start()
     waiter = threading.Thread(target=wait)
     waiter.start()

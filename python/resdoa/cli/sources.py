@@ -44,15 +44,21 @@ def add_source_arguments(parser: argparse.ArgumentParser) -> None:
         "kraken2://HOST[:PORT]",
     )  # fmt: skip
     parser.add_argument("--array", help="such as ula:8:0.5wl or uca:5:0.2m; a recording may hold its own")
-    parser.add_argument("--frequency", type=hertz, metavar="HZ", help="tunes a KrakenSDR, or serves a recording that gives none")
+    parser.add_argument(
+        "--frequency", type=hertz, metavar="HZ", help="tunes a KrakenSDR, or serves a recording that gives none"
+    )
     parser.add_argument("--gain", type=float, metavar="DB", help="sets a KrakenSDR's gain")
     parser.add_argument("--sample-rate", type=hertz, metavar="HZ", help="for a recording that gives none")
 
 
 def add_channel_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--offset", type=hertz, default=0.0, metavar="HZ", help="the channel's centre, from the tuned frequency")
+    parser.add_argument(
+        "--offset", type=hertz, default=0.0, metavar="HZ", help="the channel's centre, from the tuned frequency"
+    )
     parser.add_argument("--bandwidth", type=hertz, metavar="HZ", help="the channel's width (default: the whole stream)")
-    parser.add_argument("--keep-dc", action="store_true", help="treat a constant as a signal, not as the receiver's offset")
+    parser.add_argument(
+        "--keep-dc", action="store_true", help="treat a constant as a signal, not as the receiver's offset"
+    )
 
 
 def open_input(args: argparse.Namespace, source: list[str], paced: bool = False) -> Input:
@@ -65,7 +71,10 @@ def open_input(args: argparse.Namespace, source: list[str], paced: bool = False)
     recording = open_recording(source)
     array = parse_array(args.array) if args.array else recording.array
     if array is None:
-        raise ParameterError(f"{recording.name} holds no line or circle that we know: add --array, such as ula:{recording.channels}:0.5wl")
+        raise ParameterError(
+            f"{recording.name} holds no line or circle that we know: add --array, such as "
+            f"ula:{recording.channels}:0.5wl"
+        )
     if args.array and args.array.count(":") == 2 and source[0].lower().endswith(".iqf"):
         array = parse_array(args.array, first="left")
     if args.gain is not None:
@@ -90,7 +99,9 @@ def _kraken(args: argparse.Namespace, source: list[str]) -> Input:
     except (KeyError, ValueError):
         host = None
     if not host or len(source) > 1:
-        raise ParameterError(f"cannot read the source {' '.join(source)!r}: write kraken://HOST[:PORT] or kraken2://HOST[:PORT]")
+        raise ParameterError(
+            f"cannot read the source {' '.join(source)!r}: write kraken://HOST[:PORT] or kraken2://HOST[:PORT]"
+        )
     if not args.array:
         raise ParameterError("a KrakenSDR does not know its antennas: add --array, such as uca:5:0.2m")
     array = parse_array(args.array, first="left")  # as its makers' guide wires a line

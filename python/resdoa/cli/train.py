@@ -22,7 +22,9 @@ FINE_TUNING_RATE = 0.3
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--array", help="such as ula:12:0.5wl or uca:6:0.2m (default: the recipe's, ula:8:0.5wl)")
     parser.add_argument("--recipe", help="a YAML file, or default, paper-a, paper-b, paper-c or paper-b-cpu")
-    parser.add_argument("--minutes", type=float, help=f"time to train for (default: the recipe's, or {DEFAULT_MINUTES})")
+    parser.add_argument(
+        "--minutes", type=float, help=f"time to train for (default: the recipe's, or {DEFAULT_MINUTES})"
+    )
     parser.add_argument("--samples", type=float, help="samples to train on; unlike a time, this repeats exactly")
     parser.add_argument("--seed", type=int, help="default: the recipe's, 0")
     parser.add_argument("--from", dest="start", metavar="MODEL", help="fine-tune this model: a name or a folder")
@@ -89,6 +91,13 @@ def _recipe(args: argparse.Namespace, start: Path | None) -> "Recipe":
 
 def _command(args: argparse.Namespace) -> str:
     """The command that repeats this run, for the model's card."""
-    options = {"--from": args.start, **{f"--{n}": getattr(args, n) for n in ("recipe", "array", "seed", "samples", "minutes")}}
-    given = [(name, f"{value:.12g}" if isinstance(value, float) else str(value)) for name, value in options.items() if value is not None]
+    options = {
+        "--from": args.start,
+        **{f"--{n}": getattr(args, n) for n in ("recipe", "array", "seed", "samples", "minutes")},
+    }
+    given = [
+        (name, f"{value:.12g}" if isinstance(value, float) else str(value))
+        for name, value in options.items()
+        if value is not None
+    ]
     return shlex.join(["python", "train_model.py", *(word for pair in given for word in pair)])

@@ -61,7 +61,9 @@ class Array(ABC):
         if not self.in_metres:
             return self.length
         if frequency is None:
-            raise ParameterError(f"{self} is in metres: give the frequency in Hz, or the {self.size_name} in wavelengths")
+            raise ParameterError(
+                f"{self} is in metres: give the frequency in Hz, or the {self.size_name} in wavelengths"
+            )
         return self.length * checks.positive("frequency", frequency) / SPEED_OF_LIGHT
 
     def positions(self, frequency: float | None = None) -> np.ndarray:
@@ -179,7 +181,9 @@ def parse_array(text: str, first: str = "right") -> Array:
     """Read ``ula:8:0.5wl``, ``uca:5:20cm`` or ``ula:5:0.25m:left``. ``first`` serves a line that names no side."""
     match = _SPECIFICATION.fullmatch(":".join(part.strip() for part in text.lower().split(":")))
     if not match:
-        raise ParameterError(f"cannot read the array {text!r}: write it like ula:8:0.5wl, uca:5:0.2m or ula:5:25cm:left")
+        raise ParameterError(
+            f"cannot read the array {text!r}: write it like ula:8:0.5wl, uca:5:0.2m or ula:5:25cm:left"
+        )
     kind, elements, size, unit, side = match.groups()
     if not unit:
         raise ParameterError(f"the array {text!r} needs a unit: {size}wl for wavelengths, or {size}m for metres")

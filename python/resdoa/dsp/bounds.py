@@ -43,4 +43,6 @@ def cramer_rao_bound(
     fisher = checks.whole("snapshots", snapshots, 1) * np.einsum("...iab,...jba->...ij", whitened, whitened).real
     unit = np.sqrt(np.maximum(np.diagonal(fisher, axis1=-2, axis2=-1), 1e-200))
     correlations = fisher / unit[..., :, None] / unit[..., None, :] + 1e-14 * np.eye(fisher.shape[-1])
-    return (np.sqrt(np.abs(np.diagonal(np.linalg.inv(correlations), axis1=-2, axis2=-1))) / unit)[..., : degrees.shape[-1]]
+    return (np.sqrt(np.abs(np.diagonal(np.linalg.inv(correlations), axis1=-2, axis2=-1))) / unit)[
+        ..., : degrees.shape[-1]
+    ]

@@ -39,7 +39,9 @@ def measure_gains(halves: np.ndarray, expected: np.ndarray) -> Measurement:
         raise CalibrationError("no usable samples arrived: check the source")
     dead = np.flatnonzero(powers <= np.median(powers[powers > 0]) * 10 ** (-DEAD_DB / 10))
     if len(dead):
-        raise CalibrationError(f"{_channels(dead)} dead, over {DEAD_DB:.0f} dB below the others: check the cable and gain")
+        raise CalibrationError(
+            f"{_channels(dead)} dead, over {DEAD_DB:.0f} dB below the others: check the cable and gain"
+        )
     signature = _signature(covariance)
     coherence = np.minimum(np.abs(signature) ** 2 / powers, 1 - 1e-9)
     incoherent = np.flatnonzero(coherence < LEAST_COHERENCE)
@@ -52,7 +54,9 @@ def measure_gains(halves: np.ndarray, expected: np.ndarray) -> Measurement:
         worst = np.abs(drift).argmax()
         raise CalibrationError(f"channel {worst} drifted {abs(drift[worst]):.0f} degrees: check that it shares the LO")
     gains = signature / expected
-    return Measurement(gains / gains[0], float(np.abs(drift).max()), float(10 * np.log10(np.min(coherence / (1 - coherence)))))
+    return Measurement(
+        gains / gains[0], float(np.abs(drift).max()), float(10 * np.log10(np.min(coherence / (1 - coherence))))
+    )
 
 
 def check_wiring(signatures: np.ndarray, expected: np.ndarray) -> float:
@@ -69,17 +73,25 @@ def check_wiring(signatures: np.ndarray, expected: np.ndarray) -> float:
     for turn in range(1, elements):
         wirings[f"the cables are turned round, with channel 0 on antenna {turn}"] = (straight + turn) % elements
     for i, j in zip(*np.triu_indices(elements, 1), strict=True):
-        wirings[f"the cables of channels {i} and {j} are swapped"] = np.where(straight == i, j, np.where(straight == j, i, straight))
+        wirings[f"the cables of channels {i} and {j} are swapped"] = np.where(
+            straight == i, j, np.where(straight == j, i, straight)
+        )
     errors = {fault: np.abs(_centred_phases(measured / wanted[order])).max() for fault, order in wirings.items()}
     fault = min(errors, key=lambda name: round(errors[name], 6))
     if errors[fault] > WIRING_TOLERANCE_DEG:
         raise CalibrationError(
-            f"the two angles disagree by {errors['']:.0f} degrees of phase: check the angles, the array's size and the cables"
+            f"the two angles disagree by {errors['']:.0f} degrees of phase: check the angles, the array's "
+            "size and the cables"
         )
     if fault and errors[""] > max(2 * errors[fault], WIRING_TOLERANCE_DEG / 2):
         raise CalibrationError(f"{fault}: rewire them and calibrate again")
-    if min(np.abs(_centred_phases(wanted / wanted[order])).max() for order in list(wirings.values())[1:]) < WIRING_TOLERANCE_DEG / 2:
-        raise CalibrationError("these two angles cannot tell every antenna from every other: choose another second angle")
+    if (
+        min(np.abs(_centred_phases(wanted / wanted[order])).max() for order in list(wirings.values())[1:])
+        < WIRING_TOLERANCE_DEG / 2
+    ):
+        raise CalibrationError(
+            "these two angles cannot tell every antenna from every other: choose another second angle"
+        )
     return float(errors[""])
 
 

@@ -44,14 +44,18 @@ def count_sources(eigenvalues: np.ndarray, snapshots: float, rule: str) -> np.nd
     elements = eigenvalues.shape[1]
     if rule == "threshold":
         noise = eigenvalues[:, -(elements // 2) :].mean(axis=1, keepdims=True)
-        return (eigenvalues > np.maximum(THRESHOLD_OVER_NOISE * noise, eigenvalues[:, :1] / THRESHOLD_UNDER_STRONGEST)).sum(1)
+        return (
+            eigenvalues > np.maximum(THRESHOLD_OVER_NOISE * noise, eigenvalues[:, :1] / THRESHOLD_UNDER_STRONGEST)
+        ).sum(1)
     if rule == "gap":
         steps = eigenvalues[:, :-1] / eigenvalues[:, 1:]
         return (steps.argmax(axis=1) + 1) * (steps.max(axis=1) > LEAST_GAP)
     counts = np.arange(elements)
     left = elements - counts
     sums, log_sums = (np.cumsum(values[:, ::-1], axis=1)[:, ::-1] for values in (eigenvalues, np.log(eigenvalues)))
-    lengths = snapshots * (left * np.log(sums / left) - log_sums) + counts * (2 * elements - counts) * np.log(snapshots) / 2
+    lengths = (
+        snapshots * (left * np.log(sums / left) - log_sums) + counts * (2 * elements - counts) * np.log(snapshots) / 2
+    )
     return lengths.argmin(axis=1)
 
 

@@ -19,7 +19,9 @@ helper: Any = numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS) 
 
 def _cache_folder() -> str:
     """Numba notices a change only in a kernel's own file, so the folder's name follows the files that kernels share."""
-    shared = b"".join((Path(__file__).parent / f"{name}.py").read_bytes() for name in ("compiling", "lanes", "matrices", "fits"))
+    shared = b"".join(
+        (Path(__file__).parent / f"{name}.py").read_bytes() for name in ("compiling", "lanes", "matrices", "fits")
+    )
     base = numba.config.CACHE_DIR or Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "gr-resdoa"
     return str(Path(base) / f"kernels-{hashlib.sha256(shared).hexdigest()[:12]}")
 
@@ -45,7 +47,7 @@ class _Announcer(event.Listener):
     def on_start(self, started: Any) -> None:
         if not self.announced and started.data["dispatcher"].py_func.__module__.startswith(__name__.rsplit(".", 2)[0]):
             self.announced = True
-            log.warning("compiling kernels for this processor; this happens once and takes about 20 seconds")
+            log.warning("compiling kernels for this processor; this happens once and takes up to half a minute")
 
     def on_end(self, ended: Any) -> None:
         pass

@@ -60,11 +60,16 @@ def confirm(
         errors[settled] = _settled_errors(likelihood, model, fits, proposed_errors[settled])
         if model is CORRELATED:
             is_source = fits.echoes >= WEAKEST_ECHO
-            coordinates[settled], errors[settled] = _only(is_source, fits.coordinates), _only(is_source, errors[settled])
+            coordinates[settled], errors[settled] = (
+                _only(is_source, fits.coordinates),
+                _only(is_source, errors[settled]),
+            )
 
     moves = wrap(fallback[windows] - proposed[windows], 1.0)
     coordinates[windows] += np.where(np.abs(moves) < REACH * errors[windows], PULL * moves, 0)
-    vague = errors[windows] > np.maximum(VAGUE / likelihood.elements, np.fmin.reduce(errors[windows], axis=1, keepdims=True))
+    vague = errors[windows] > np.maximum(
+        VAGUE / likelihood.elements, np.fmin.reduce(errors[windows], axis=1, keepdims=True)
+    )
     if vague.any():
         coordinates[windows], errors[windows] = _only(~vague, coordinates[windows]), _only(~vague, errors[windows])
     if likelihood.elements > 3 and len(suspects := windows[proposal_fit[windows] < SUSPECT_FIT]):
@@ -72,12 +77,15 @@ def confirm(
         convincing = _convincing(likelihood, pairs, proposal_fit[suspects])
         rescued, pairs = suspects[convincing], pairs[convincing]
         # An array error is one draw however long the window is, so the bound for a single snapshot applies to it.
-        coordinates[rescued], errors[rescued] = pairs.coordinates, pairs.errors * np.sqrt(2 * np.clip(pairs.misfit, 1 / likelihood.snapshots, 1))[:, None]
+        coordinates[rescued], errors[rescued] = (
+            pairs.coordinates,
+            pairs.errors * np.sqrt(2 * np.clip(pairs.misfit, 1 / likelihood.snapshots, 1))[:, None],
+        )
     return coordinates, errors
 
 
 def _convincing(likelihood: Likelihood, pairs: Fits, proposal_fit: np.ndarray) -> np.ndarray:
-    """A coherent pair leaves one signature 2 L - 6 degrees of freedom, so chance shrinks its residue by r as r^(L - 3)."""
+    """A coherent pair leaves 2 L - 6 degrees of freedom, so scatter shrinks the residue by r with odds r^(L - 3)."""
     allowed = min(PAIR_BY_CHANCE ** (1 / (likelihood.elements - 3)), PAIR_RESIDUE)
     weaker, stronger = np.sort(pairs.powers[:, :2], axis=1).T
     return ((1 - pairs.fit) ** 2 < allowed * (1 - proposal_fit) ** 2) & (weaker > WEAKEST_ECHO * stronger)
@@ -99,7 +107,9 @@ def _search(likelihood: Likelihood, model: SignalModel, windows: np.ndarray, bes
         least_promise = np.maximum(TO_ADD / 3, WORTH_TRYING * room * likelihood.excess(model, best))
         if len(rows := np.flatnonzero(unsettled & (scale * best.gain > least_promise))):
             attempt(rows, best.grown[rows], TO_ADD)
-        if len(rows := np.flatnonzero(unsettled & (best.support * likelihood.snapshots < DOUBTFUL) & (best.counts > 1))):
+        if len(
+            rows := np.flatnonzero(unsettled & (best.support * likelihood.snapshots < DOUBTFUL) & (best.counts > 1))
+        ):
             others = np.arange(best.coordinates.shape[1]) != best.weakest[rows, None]
             attempt(rows, _only(others, best.coordinates[rows]), -TO_KEEP)
         if not changed.any():
@@ -112,7 +122,9 @@ def _settled_errors(likelihood: Likelihood, model: SignalModel, fits: Fits, prop
     An array error shows in the misfit only through the degrees of freedom left over. With few, as on two elements,
     a perfect fit says nothing of the array, and the proposal's own error bar, which allows for one, remains.
     """
-    unseen = np.fmin.reduce(proposed_errors, axis=1, initial=0.1 / likelihood.elements) / (1 + (likelihood.freedom(model, fits) / BLIND_FREEDOM) ** 2)
+    unseen = np.fmin.reduce(proposed_errors, axis=1, initial=0.1 / likelihood.elements) / (
+        1 + (likelihood.freedom(model, fits) / BLIND_FREEDOM) ** 2
+    )
     widening = np.maximum(likelihood.dispersion(model, fits), 1) ** 2 / likelihood.snapshots
     return np.sqrt(fits.errors**2 * widening[:, None] + unseen[:, None] ** 2)
 

@@ -13,12 +13,43 @@ from typing import Any
 
 import numpy as np
 
-from .fits import (
-    COORDINATE, COUNT, ECHO, ERROR, FIT, MISFIT, POWER, SCAN_PER_ELEMENT, STRIDE, SUPPORT, WEAKEST,
-    group_by_count, sample_log_determinant, trace_of_product, write_growth,
-)
 from .compiling import helper, kernel
-from .lanes import WIDTH, complexes, conj, gather, inner, join, lanes, larger, log, power, real, reals, scatter, smaller, sqrt, total, where
+from .fits import (
+    COORDINATE,
+    COUNT,
+    ECHO,
+    ERROR,
+    FIT,
+    MISFIT,
+    POWER,
+    SCAN_PER_ELEMENT,
+    STRIDE,
+    SUPPORT,
+    WEAKEST,
+    group_by_count,
+    sample_log_determinant,
+    trace_of_product,
+    write_growth,
+)
+from .lanes import (
+    WIDTH,
+    complexes,
+    conj,
+    gather,
+    inner,
+    join,
+    lanes,
+    larger,
+    log,
+    power,
+    real,
+    reals,
+    scatter,
+    smaller,
+    sqrt,
+    total,
+    where,
+)
 from .matrices import LOADING, apply, dot, invert, load_covariance, steer_with_slopes
 
 COHERENT = 0.5  # squared correlation
@@ -31,7 +62,7 @@ def fit_correlated(
     """Fit row r of a :class:`Fits` table to covariances[windows[r]], from the coordinates that the row holds."""
     sample, gram, signal, column = complexes(n, n), complexes(n, n), complexes(n, n), complexes(n)
     responses, duals, coloured, work = complexes(2 * n, n), complexes(n, n), complexes(n, n), complexes(3, n, n)
-    fisher, real_column, heights = reals(n, n), reals(n), reals(1, SCAN_PER_ELEMENT * n)
+    fisher, real_column, heights = reals(n, n), reals(n), reals(2, SCAN_PER_ELEMENT * n)
     x, kept, score, step, powers = reals(n), reals(n), reals(n), reals(n), reals(n)
     for group in group_by_count(table, windows, n - 1):
         rows = group[0]
@@ -108,7 +139,9 @@ def fit_correlated(
                     for k in range(count):
                         entry -= responses[k, i] * conj(duals[k, j])
                     gram[i, j] = entry * (1.0 / noise)
-            write_growth(circular, lanes(size), sample, gram, n - count, count, x, powers, responses, work, heights, table, rows)
+            write_growth(
+                circular, lanes(size), sample, gram, n - count, count, x, powers, responses, work, heights, table, rows
+            )
 
 
 @helper

@@ -48,7 +48,7 @@ class CovarianceStream:
         self.averaging = checks.whole("averaging", averaging, 1, MAX_AVERAGING)
         self.remove_dc = remove_dc
         self._counters = np.zeros(3, np.int64)
-        self._block = np.zeros((2 * n, BLOCK + 16), np.float32)  # the spare columns keep rows off one cache set
+        self._block = _aligned_rows(2 * n, BLOCK + 16)  # the spare columns keep rows off one cache set
         self._open = np.zeros((-(-self.snapshots // self.step), n, n), complex)
         self._history = np.zeros((self.averaging, n, n), complex)
         self._dc = np.zeros(n + 1, complex)  # the offsets, then the weight of the evidence for them
@@ -78,7 +78,9 @@ class CovarianceStream:
         return taken, spans[:made]
 
 
-def sample_covariances(samples: ArrayLike, snapshots: int = 500, overlap: int = 0, remove_dc: bool = False) -> np.ndarray:
+def sample_covariances(
+    samples: ArrayLike, snapshots: int = 500, overlap: int = 0, remove_dc: bool = False
+) -> np.ndarray:
     """One covariance [L, L] for each whole window of ``samples`` [L, samples], as [N, L, L] complex64.
 
     >>> sample_covariances([[1, 1j], [1j, -1]], snapshots=2)[0, 0]
@@ -94,17 +96,35 @@ def sample_covariances(samples: ArrayLike, snapshots: int = 500, overlap: int = 
     return out
 
 
+def _aligned_rows(rows: int, columns: int) -> np.ndarray:
+    """Float32 zeros that start on a cache line, so that no vector load straddles two."""
+    spare = np.zeros(rows * columns + 16, np.float32)
+    return spare[-spare.ctypes.data % 64 // 4 :][: rows * columns].reshape(rows, columns)
+
+
 @intrinsic
 def _floats_at(typing_context: Any, address: Any) -> Any:
     """Streams come as addresses because a tuple of arrays would be compiled anew for every channel count."""
     pointer = types.CPointer(types.float32)
-    return pointer(address), lambda context, builder, _, values: builder.inttoptr(values[0], context.get_value_type(pointer))
+    return pointer(address), lambda context, builder, _, values: builder.inttoptr(
+        values[0], context.get_value_type(pointer)
+    )
 
 
 @partial(kernel, reorder_sums=True)
 def _push(
-    addresses: Any, available: int, snapshots: int, step: int, remove_dc: bool, counters: Any, block: Any,
-    open_sums: Any, history: Any, dc: Any, out: Any, spans: Any,
+    addresses: Any,
+    available: int,
+    snapshots: int,
+    step: int,
+    remove_dc: bool,
+    counters: Any,
+    block: Any,
+    open_sums: Any,
+    history: Any,
+    dc: Any,
+    out: Any,
+    spans: Any,
 ) -> tuple[int, int]:
     n, taken, made = len(addresses), 0, 0
     products, sums = np.empty((n, n), np.complex128), np.empty(n, np.complex128)
@@ -150,17 +170,19 @@ def _sum_products(block: Any, length: int, products: Any, sums: Any) -> None:
         for t in range(length, padded):
             block[row, t] = 0
     for i in range(len(sums)):
-        real = imag = power = np.float32(0)
+        real = imag = np.float32(0)
         for t in range(padded):
-            a, b = block[2 * i, t], block[2 * i + 1, t]
-            real, imag, power = real + a, imag + b, power + (a * a + b * b)
-        sums[i], products[i, i] = complex(real, imag), power
-        for j in range(i + 1, len(sums)):
-            real = imag = np.float32(0)
+            real, imag = real + block[2 * i, t], imag + block[2 * i + 1, t]
+        sums[i] = complex(real, imag)
+        for j in range(i, len(sums), 2):  # two columns at once, since eight sums just fill the multipliers' pipelines
+            k = min(j + 1, len(sums) - 1)
+            ac = bd = bc = ad = ae = bf = be = af = np.float32(0)
             for t in range(padded):
                 a, b, c, d = block[2 * i, t], block[2 * i + 1, t], block[2 * j, t], block[2 * j + 1, t]
-                real, imag = real + (a * c + b * d), imag + (b * c - a * d)
-            products[i, j] = complex(real, imag)
+                e, f = block[2 * k, t], block[2 * k + 1, t]
+                ac, bd, bc, ad = ac + a * c, bd + b * d, bc + b * c, ad + a * d
+                ae, bf, be, af = ae + a * e, bf + b * f, be + b * e, af + a * f
+            products[i, j], products[i, k] = complex(ac + bd, bc - ad), complex(ae + bf, be - af)
 
 
 @helper

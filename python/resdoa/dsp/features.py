@@ -20,8 +20,27 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .compiling import helper, kernel
-from .lanes import WIDTH, complexes, conj, gather, imag, join, lanes, larger, log, nearest, phasor, power, real, reals, scatter, smaller, sqrt, where
-from .matrices import LOADING, diagonalise, dot, load_covariance, quadratic_form, ring_peak, steer
+from .lanes import (
+    WIDTH,
+    complexes,
+    conj,
+    gather,
+    imag,
+    join,
+    lanes,
+    larger,
+    log,
+    nearest,
+    phasor,
+    power,
+    real,
+    reals,
+    scatter,
+    smaller,
+    sqrt,
+    where,
+)
+from .matrices import LOADING, diagonalise, dot, load_covariance, ring_peak, scan, steer
 
 GRID_PER_ELEMENT = 4
 
@@ -44,7 +63,9 @@ def feature_count(elements: int) -> int:
     return 3 * elements**2 + (3 + GRID_PER_ELEMENT) * elements + 4
 
 
-def features(covariances: np.ndarray, circular: bool, sizes: float | np.ndarray, snapshots: float | np.ndarray) -> Features:
+def features(
+    covariances: np.ndarray, circular: bool, sizes: float | np.ndarray, snapshots: float | np.ndarray
+) -> Features:
     """Describe each window to the network.
 
     Args:
@@ -76,10 +97,9 @@ def _features(covariances: Any, n: int, circular: bool, context: Any, out: Any, 
         load_covariance(covariances, rows, matrix)
 
         lean = join(0.0, 0.0)
-        for g in range(points):
-            steer(circular, size, lanes(g / points), responses, 0)
-            heights[0, g] = quadratic_form(matrix, responses, 0)
-            lean += phasor(lanes(g / points)) * heights[0, g]
+        scan(circular, size, matrix, responses, heights, 0)
+        for g in range(points - 1, -1, -1):
+            lean = lean * phasor(lanes(1.0 / points)) + heights[0, g]
         focus = ring_peak(heights, 0)[0]
         side = where(imag(lean * phasor(-focus)) < 0.0, -1.0, 1.0)
         scatter(frames, rows, 0, focus)

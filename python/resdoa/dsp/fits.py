@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from .compiling import helper
-from .lanes import WIDTH, conj, inner, join, lanes, larger, log, magnitude, real, scatter, smaller, sqrt, where
-from .matrices import apply, dot, quadratic_form, ring_peak, steer
+from .lanes import WIDTH, conj, inner, lanes, larger, log, magnitude, real, scatter, smaller, sqrt, where
+from .matrices import apply, dot, quadratic_form, ring_peak, scan
 
 COUNT, MISFIT, GAIN, WEAKEST, SUPPORT, FIT, FIRST_SOURCE = range(7)
 STRIDE = 5
@@ -70,13 +70,25 @@ def group_by_count(table: Any, windows: Any, most: int) -> Any:
 
 @helper
 def write_growth(
-    circular: bool, size: Any, sample: Any, whitener: Any, rank: int, count: int, coordinates: Any, powers: Any, responses: Any,
-    work: Any, heights: Any, table: Any, rows: Any,
+    circular: bool,
+    size: Any,
+    sample: Any,
+    whitener: Any,
+    rank: int,
+    count: int,
+    coordinates: Any,
+    powers: Any,
+    responses: Any,
+    work: Any,
+    heights: Any,
+    table: Any,
+    rows: Any,
 ) -> None:
     """Score a further source in every direction, and the splitting of each source in two; write the best.
 
     With W the model's inverse on m = ``rank`` dimensions, and q = v^H W S W v / v^H W v, a source with signature v
-    lowers the misfit by -log q - (m - 1) log((m - q) / (m - 1)). Splitting a source by +-h adds power p h^2 along its slope da/du.
+    lowers the misfit by -log q - (m - 1) log((m - q) / (m - 1)). Splitting a source by +-h adds power p h^2 along
+    its slope da/du.
     """
     n = len(sample)
     product, whitened = work[0], work[1]
@@ -89,9 +101,10 @@ def write_growth(
             work[2, i, j] = dot(whitened, i, product, j)
     excess = work[2]
     floor = 1e-9 * real(whitener[0, 0])
+    for row in range(2):
+        scan(circular, size, whitener if row else excess, product, heights, row)
     for g in range(heights.shape[1]):
-        steer(circular, size, lanes(g / heights.shape[1]), product, 0)
-        heights[0, g] = quadratic_form(excess, product, 0) / larger(quadratic_form(whitener, product, 0), floor)
+        heights[0, g] /= larger(heights[1, g], floor)
     added, best = ring_peak(heights, 0)
     parent, half = lanes(-1.0), lanes(0.0)
     for k in range(count):

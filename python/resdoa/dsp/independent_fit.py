@@ -5,23 +5,54 @@ Fisher scoring on x = (u, p, s), with W = R^-1 and S the sample covariance:
 
     g_i = tr(W dR_i W (S - R)),   F_ij = tr(W dR_i W dR_j),   x <- x + F^-1 g.
 
-A step that raises the misfit is taken back and damped (Levenberg-Marquardt). F^-1 / T is the Cramer-Rao bound at the answer.
+A step that raises the misfit is taken back and damped (Levenberg-Marquardt). F^-1 / T is the Cramer-Rao bound at
+the answer.
 """
 
 from typing import Any
 
 import numpy as np
 
-from .fits import (
-    COORDINATE, COUNT, ERROR, MISFIT, POWER, SCAN_PER_ELEMENT, STRIDE, SUPPORT, WEAKEST,
-    group_by_count, sample_log_determinant, trace_of_product, write_growth,
-)
 from .compiling import helper, kernel
-from .lanes import WIDTH, complexes, conj, gather, inner, join, lanes, larger, power, real, reals, scatter, smaller, sqrt, total, where
+from .fits import (
+    COORDINATE,
+    COUNT,
+    ERROR,
+    MISFIT,
+    POWER,
+    SCAN_PER_ELEMENT,
+    STRIDE,
+    SUPPORT,
+    WEAKEST,
+    group_by_count,
+    sample_log_determinant,
+    trace_of_product,
+    write_growth,
+)
+from .lanes import (
+    WIDTH,
+    complexes,
+    conj,
+    gather,
+    inner,
+    join,
+    lanes,
+    larger,
+    magnitude,
+    power,
+    real,
+    reals,
+    scatter,
+    smaller,
+    sqrt,
+    total,
+    where,
+)
 from .matrices import apply, dot, invert, load_covariance, quadratic_form, steer_with_slopes
 
 LEAST_DAMPING = 1e-10  # two sources in one place would make F singular
 FIRST_DAMPING = 1e-3
+CLOSE_ENOUGH = 0.4  # squared standard errors from the optimum; the angles then take that last step unchecked
 
 
 @kernel
@@ -31,8 +62,8 @@ def fit_independent(
     """Fit row r of a :class:`Fits` table to covariances[windows[r]], from the coordinates that the row holds."""
     sample, model, column, work = complexes(n, n), complexes(n, n), complexes(n), complexes(3, n, n)
     responses, whitened, gram = complexes(2 * n, n), complexes(2 * n, n), complexes(2 * n, 2 * n)
-    fisher, real_column, heights = reals(2 * n, 2 * n), reals(2 * n), reals(1, SCAN_PER_ELEMENT * n)
-    x, score, step = reals(2 * n), reals(2 * n), reals(2 * n)
+    fisher, real_column, heights = reals(2 * n, 2 * n), reals(2 * n), reals(2, SCAN_PER_ELEMENT * n)
+    x, score, step, last = reals(2 * n), reals(2 * n), reals(2 * n), reals(n)
     kept, kept_score, kept_fisher = reals(2 * n), reals(2 * n), reals(2 * n, 2 * n)
     for group in group_by_count(table, windows, n - 1):
         rows = group[0]
@@ -41,7 +72,7 @@ def fit_independent(
         load_covariance(covariances, group[1], sample)
         log_determinant, x[2 * count] = sample_log_determinant(sample, model)
         for k in range(count):
-            x[k] = gather(table, rows, COORDINATE + STRIDE * k)
+            x[k], last[k] = gather(table, rows, COORDINATE + STRIDE * k), lanes(0.0)
         steer_with_slopes(circular, lanes(size), x, count, responses)
         for k in range(count):  # a beam's power is too high if anything, which the first step forgives
             x[count + k] = quadratic_form(sample, responses, k) * (1.0 / n**2)
@@ -76,7 +107,9 @@ def fit_independent(
                 for j in range(unknowns):
                     step[i] += fisher[i, j] * kept_score[j]
                 promise += step[i] * kept_score[i]
-            settled = active * (promise < 0.05 / snapshots + 0.001 * least)
+            settled = active * (promise < CLOSE_ENOUGH / snapshots + 0.002 * least)
+            for k in range(count):
+                last[k] = where(settled * (damping < FIRST_DAMPING), step[k], last[k])
             active = active - settled if attempt + 1 < steps else lanes(0.0)
             _advance(kept, step, active, count, n, x)
             if total(active) == 0 and total(improved) == WIDTH:
@@ -89,7 +122,7 @@ def fit_independent(
         invert(kept_fisher, unknowns, real_column)
         weakest, support = lanes(0.0), lanes(np.inf)
         for k in range(count):
-            scatter(table, rows, COORDINATE + STRIDE * k, x[k])
+            scatter(table, rows, COORDINATE + STRIDE * k, x[k] + where(magnitude(last[k]) < 0.02 / n, last[k], 0.0))
             scatter(table, rows, ERROR + STRIDE * k, sqrt(larger(kept_fisher[k, k], 0.0)))
             scatter(table, rows, POWER + STRIDE * k, x[count + k])
             own = x[count + k] * x[count + k] / larger(kept_fisher[count + k, count + k], 1e-100)
@@ -97,13 +130,24 @@ def fit_independent(
         scatter(table, rows, WEAKEST, weakest)
         scatter(table, rows, SUPPORT, support)
         if count < n - 1:
-            write_growth(circular, lanes(size), sample, model, n, count, x, x[count:], responses, work, heights, table, rows)
+            write_growth(
+                circular, lanes(size), sample, model, n, count, x, x[count:], responses, work, heights, table, rows
+            )
 
 
 @helper
 def _score_and_fisher(
-    sample: Any, inverse: Any, explained: Any, count: int, x: Any, responses: Any, whitened: Any, gram: Any,
-    coloured: Any, score: Any, fisher: Any,
+    sample: Any,
+    inverse: Any,
+    explained: Any,
+    count: int,
+    x: Any,
+    responses: Any,
+    whitened: Any,
+    gram: Any,
+    coloured: Any,
+    score: Any,
+    fisher: Any,
 ) -> None:
     """Fill g and the upper triangle of F from the rows a_k, da_k of ``responses`` and their products with W."""
     noise = 2 * count

@@ -186,7 +186,9 @@ def phasor(turns: Any) -> Any:
     """exp(2j pi turns), good to 1e-10: a series for a quarter of the angle, squared twice."""
     x = (turns - nearest(turns)) * (np.pi / 2)
     z = x * x
-    cosine = 1.0 - z * (1 / 2 - z * (1 / 24 - z * (1 / 720 - z * (1 / 40320 - z * (1 / 3628800 - z * (1 / 479001600))))))
+    cosine = 1.0 - z * (
+        1 / 2 - z * (1 / 24 - z * (1 / 720 - z * (1 / 40320 - z * (1 / 3628800 - z * (1 / 479001600)))))
+    )
     sine = x * (1.0 - z * (1 / 6 - z * (1 / 120 - z * (1 / 5040 - z * (1 / 362880 - z * (1 / 39916800))))))
     half = join(cosine, sine) * join(cosine, sine)
     return half * half
@@ -198,7 +200,10 @@ def _allocator(element: Any, size: int) -> Any:
         kind = types.Array(element, len(shape), "C", aligned=False)
 
         def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-            source, result = context.make_array(storage)(context, builder, values[0]), context.make_array(kind)(context, builder)
+            source, result = (
+                context.make_array(storage)(context, builder, values[0]),
+                context.make_array(kind)(context, builder),
+            )
             extents, strides = cgutils.unpack_tuple(builder, values[1]), [cgutils.intp_t(8 * size)]
             for extent in extents[:0:-1]:
                 strides.insert(0, builder.mul(strides[0], extent))
@@ -226,7 +231,9 @@ reals, complexes = _allocator(REAL, WIDTH), _allocator(COMPLEX, 2 * WIDTH)
 
 def _cells(context: Any, builder: Any, signature: Any, values: Any) -> list[Any]:
     """Pointers to table[rows[lane], column]."""
-    table, rows = (context.make_array(kind)(context, builder, v) for kind, v in zip(signature.args[:2], values, strict=False))
+    table, rows = (
+        context.make_array(kind)(context, builder, v) for kind, v in zip(signature.args[:2], values, strict=False)
+    )
     indices = [builder.load(builder.gep(rows.data, [cgutils.intp_t(lane)])) for lane in range(WIDTH)]
     return [cgutils.get_item_pointer(context, builder, signature.args[0], table, [row, values[2]]) for row in indices]
 
@@ -241,7 +248,8 @@ def gather(typing_context: Any, table: Any, rows: Any, column: Any) -> Any:
         parts = [[builder.extract_value(cell, part) for cell in cells] for part in range(2)] if is_complex else [cells]
         scalar = table.dtype.underlying_float if is_complex else table.dtype
         return _joined(
-            builder, [_vector(builder, [context.cast(builder, x, scalar, types.float64) for x in part]) for part in parts]
+            builder,
+            [_vector(builder, [context.cast(builder, x, scalar, types.float64) for x in part]) for part in parts],
         )
 
     return (COMPLEX if is_complex else REAL)(table, rows, types.intp), lower

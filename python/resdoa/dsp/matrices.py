@@ -6,13 +6,29 @@ from typing import Any
 import numpy as np
 
 from .compiling import helper
-from .lanes import conj, gather, imag, join, lanes, larger, log, magnitude, phasor, power, real, smaller, sqrt, total, where
+from .lanes import (
+    conj,
+    gather,
+    imag,
+    join,
+    lanes,
+    larger,
+    log,
+    magnitude,
+    phasor,
+    power,
+    real,
+    smaller,
+    sqrt,
+    total,
+    where,
+)
 
 # Added to the diagonal, as a share of the mean element power. It hides complex64 rounding, which at 60 dB would
 # otherwise spread equal noise eigenvalues by a quarter, and keeps a noiseless or short window invertible.
 LOADING = 4e-6
 MAX_SWEEPS = 12
-SETTLED = 1e-4
+SETTLED = 1e-3
 
 
 @helper
@@ -112,6 +128,26 @@ def quadratic_form(matrix: Any, vectors: Any, row: int) -> Any:
             part += matrix[i, j] * vectors[row, j]
         result += real(vectors[row, i]) * real(part) + imag(vectors[row, i]) * imag(part)
     return 2.0 * result
+
+
+@helper
+def scan(circular: bool, size: Any, matrix: Any, scratch: Any, heights: Any, row: int) -> None:
+    """heights[row] = a^H M a at even steps round the coordinate. On a line, only M's diagonals' sums matter."""
+    n, points = len(matrix), heights.shape[1]
+    for lag in range(0 if circular else n):
+        scratch[0, lag] = matrix[0, lag]
+        for i in range(1, n - lag):
+            scratch[0, lag] += matrix[i, i + lag]
+    turn, step = join(1.0, 0.0), phasor(lanes(-1.0 / points))
+    for g in range(points):
+        if circular:
+            steer(circular, size, lanes(g / points), scratch, 0)
+            heights[row, g] = quadratic_form(matrix, scratch, 0)
+        else:
+            series = join(0.0, 0.0)
+            for lag in range(n - 1, 0, -1):
+                series = (series + scratch[0, lag]) * turn
+            heights[row, g], turn = real(scratch[0, 0]) + 2.0 * real(series), turn * step
 
 
 @helper

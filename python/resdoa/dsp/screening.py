@@ -15,7 +15,8 @@ def usable_windows(covariances: ArrayLike, elements: int) -> tuple[np.ndarray, n
     matrices = np.asarray(covariances)
     if matrices.ndim not in (2, 3) or matrices.shape[-2:] != (elements, elements) or matrices.dtype.kind not in "cfiu":
         raise ParameterError(
-            f"covariances must be numbers of shape [N, {elements}, {elements}] for this array, not {list(matrices.shape)}"
+            f"covariances must be numbers of shape [N, {elements}, {elements}] for this array, not "
+            f"{list(matrices.shape)}"
         )
     matrices = matrices.reshape(-1, elements, elements)
     if matrices.dtype != np.complex64:

@@ -28,7 +28,9 @@ class BearingPlot:
         self._end = report.offset
         if report.angles:
             if self._seen % self._stride == 0:
-                self._windows.append([(report.offset, *source) for source in zip(report.angles, report.snr_db, strict=True)])
+                self._windows.append(
+                    [(report.offset, *source) for source in zip(report.angles, report.snr_db, strict=True)]
+                )
             self._seen += 1
             if len(self._windows) >= MAX_POINTS:
                 self._windows, self._stride = self._windows[::2], 2 * self._stride
@@ -40,7 +42,9 @@ class BearingPlot:
         unit, limit = self._sample_rate or 1, 180 if self._array.circular else 90
         figure = Figure(figsize=(10, 4.5), layout="constrained")
         axes = figure.subplots()
-        dots = axes.scatter(offsets / unit, angles, c=snr_db, s=4 if len(angles) > 500 else 20, linewidths=0, rasterized=True)
+        dots = axes.scatter(
+            offsets / unit, angles, c=snr_db, s=4 if len(angles) > 500 else 20, linewidths=0, rasterized=True
+        )
         axes.set(ylim=(-limit, limit), yticks=np.linspace(-limit, limit, 7), ylabel="degrees clockwise from forward")
         axes.set(xlabel="seconds of samples" if self._sample_rate else "samples", title=str(self._array))
         axes.set_xlim(-0.02 * max(self._end, 1) / unit, 1.02 * max(self._end, 1) / unit)

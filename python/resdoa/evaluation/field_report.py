@@ -46,27 +46,60 @@ def field_report(array: Array, model: str | None, windows: int, seed: int, folde
             found = estimators[MODEL].estimate(drawn.covariances, trial.snapshots)
             hits = match(found.angles, drawn.angles, limit)
             scores.append([name, *(_score(estimator, drawn, limit).f for estimator in estimators.values())])
-            honesty.append([name, hits.precision, hits.recall, hits.rms, coverage(found.angles, found.sigmas, drawn.angles), float(found.fit.mean())])
-    scores.append(["mean 1 - F", *(1 - np.mean([row[1:] for row in scores], axis=0))])
+            honesty.append(
+                [
+                    name,
+                    hits.precision,
+                    hits.recall,
+                    hits.rms,
+                    coverage(found.angles, found.sigmas, drawn.angles),
+                    float(found.fit.mean()),
+                ]
+            )
+    scores.append(["mean 1 - F", *(1 - np.array([row[1:] for row in scores], float).mean(axis=0))])
     yield table("F-score", ["scene", *estimators], scores)
-    yield table("The network in detail", ["scene", "precision", "recall", "rms error, degrees", "within 2 sigma", "fit"], honesty)
+    yield table(
+        "The network in detail",
+        ["scene", "precision", "recall", "rms error, degrees", "within 2 sigma", "fit"],
+        honesty,
+    )
 
     alarms = []
     for name, trial in trials.NOISES.items():
         drawn, _ = trial.draw(rng, array, NOISE_FACTOR * windows)
         shown = list(estimators.values())[:3]
         alarms.append([name, *(f"{np.count_nonzero(e.estimate(drawn.covariances).counts):,}" for e in shown)])
-    yield table(f"Windows of noise that report a source, of {NOISE_FACTOR * windows:,}", ["noise", *list(estimators)[:3]], alarms)
+    yield table(
+        f"Windows of noise that report a source, of {NOISE_FACTOR * windows:,}",
+        ["noise", *list(estimators)[:3]],
+        alarms,
+    )
 
     shown_estimators = dict(list(estimators.items())[:4])
     for setting, effects in (("ideal", {}), ("room", trials.ROOM)):
-        results = [(sweep, _sweep(sweep, shown_estimators, rng, windows, not effects)) for sweep in trials.sweeps(array, effects)]
+        results = [
+            (sweep, _sweep(sweep, shown_estimators, rng, windows, not effects))
+            for sweep in trials.sweeps(array, effects)
+        ]
         for sweep, (f_scores, errors, bound) in results:
-            head = [sweep.label, *(f"F {name}" for name in shown_estimators), *(f"rms {name}" for name in shown_estimators), "bound"]
-            rows = [[f"{value:g}", *f, *rms, least] for value, f, rms, least in zip(sweep.values, f_scores, errors, bound, strict=True)]
+            head = [
+                sweep.label,
+                *(f"F {name}" for name in shown_estimators),
+                *(f"rms {name}" for name in shown_estimators),
+                "bound",
+            ]
+            rows = [
+                [f"{value:g}", *f, *rms, least]
+                for value, f, rms, least in zip(sweep.values, f_scores, errors, bound, strict=True)
+            ]
             yield table(f"Against {sweep.label}: {setting}", head, rows)
         if folder:
-            _plot(results, list(shown_estimators), f"{array}, {setting}", folder / f"{array.kind}{array.elements}-{setting}.png")
+            _plot(
+                results,
+                list(shown_estimators),
+                f"{array}, {setting}",
+                folder / f"{array.kind}{array.elements}-{setting}.png",
+            )
 
 
 Curves = tuple[np.ndarray, np.ndarray, np.ndarray]  # F and rms error [points, estimators], and the bound [points]
@@ -76,22 +109,34 @@ def _score(estimator: Estimator, drawn: Windows, limit: float) -> Score:
     return match(estimator.estimate(drawn.covariances, int(drawn.snapshots[0])).angles, drawn.angles, limit)
 
 
-def _sweep(sweep: trials.Sweep, estimators: dict[str, Estimator], rng: np.random.Generator, windows: int, ideal: bool) -> Curves:
+def _sweep(
+    sweep: trials.Sweep, estimators: dict[str, Estimator], rng: np.random.Generator, windows: int, ideal: bool
+) -> Curves:
     array = estimators[MODEL].array
     limit, scores, bound = trials.tolerance(array), [], []
     for value in sweep.values:
         trial = sweep.trial(value)
         drawn, snr_db = trial.draw(rng, array, windows)
         scores.append([_score(estimator, drawn, limit) for estimator in estimators.values()])
-        least = cramer_rao_bound(array, drawn.angles[:300, : snr_db.shape[1]], snr_db[:300], trial.snapshots) if ideal else np.zeros(0)
+        least = (
+            cramer_rao_bound(array, drawn.angles[:300, : snr_db.shape[1]], snr_db[:300], trial.snapshots)
+            if ideal
+            else np.zeros(0)
+        )
         least = least[least < limit]  # the rms error counts hits only, so the bound counts the sources that can be hit
         bound.append(np.sqrt(np.mean(least**2)) if len(least) else np.nan)
-    return np.array([[s.f for s in row] for row in scores]), np.array([[s.rms for s in row] for row in scores]), np.array(bound)
+    return (
+        np.array([[s.f for s in row] for row in scores]),
+        np.array([[s.rms for s in row] for row in scores]),
+        np.array(bound),
+    )
 
 
 def _plot(results: list[tuple[trials.Sweep, Curves]], names: list[str], title: str, path: Path) -> None:
     figure = Figure(figsize=(3.3 * len(results), 5.6), dpi=90, layout="constrained")
-    for (top, bottom), (sweep, (f_scores, errors, bound)) in zip(figure.subplots(2, len(results)).T, results, strict=True):
+    for (top, bottom), (sweep, (f_scores, errors, bound)) in zip(
+        figure.subplots(2, len(results)).T, results, strict=True
+    ):
         for index, name in enumerate(names):
             look = {"label": name, "marker": ".", "linewidth": 1.0 if index else 2.5, "zorder": -index}
             top.plot(sweep.values, f_scores[:, index], **look)

@@ -3,7 +3,7 @@
 
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -50,7 +50,9 @@ def contestant(model: str | None) -> Contestant:
     if not isinstance(readout := card.readout, PaperReadout):
         return Contestant(fine, fine, card.samples_seen)
     runner = Runner(read_network(folder, card))
-    return Contestant(fine, lambda r: read_angles(runner(paper_features(r)), readout.threshold, False), card.samples_seen)
+    return Contestant(
+        fine, lambda r: read_angles(runner(paper_features(r)), readout.threshold, False), card.samples_seen
+    )
 
 
 def paper_report(models: list[str], windows: int, seed: int, folder: Path | None) -> Iterator[str]:
@@ -62,7 +64,9 @@ def paper_report(models: list[str], windows: int, seed: int, folder: Path | None
     def on_bins(covariances: np.ndarray, truths: np.ndarray) -> list[Score]:
         return [score_bins(entry.whole(covariances), truths, DEGREES) for entry in field.values()]
 
-    rows: list[list[object]] = [["samples seen", *(f"{c.samples_seen:,}" if c.samples_seen else "-" for c in field.values())]]
+    rows: list[list[object]] = [
+        ["samples seen", *(f"{c.samples_seen:,}" if c.samples_seen else "-" for c in field.values())]
+    ]
     for name, conditions in CASES.items():
         scores = on_bins(*paper_windows(rng, ARRAY, conditions, windows))
         rows.append([name, *(f"{s.precision:.3f} / {s.recall:.3f} / {s.f:.3f}" for s in scores)])
@@ -70,35 +74,63 @@ def paper_report(models: list[str], windows: int, seed: int, folder: Path | None
 
     sets = [(k, snr) for snr in SNRS_DB for k in (1, 3, 5, 7)]
     by_snr = [
-        [s.f for s in on_bins(*paper_windows(rng, ARRAY, PaperConditions(sources=(k, k), validation_snr_db=(snr, snr)).for_validation(), windows))]
+        [
+            s.f
+            for s in on_bins(
+                *paper_windows(
+                    rng, ARRAY, PaperConditions(sources=(k, k), validation_snr_db=(snr, snr)).for_validation(), windows
+                )
+            )
+        ]
         for k, snr in sets
     ]
-    yield table("Fig. 3a: F against SNR", ["sources", "SNR, dB", *field], [[*key, *f] for key, f in zip(sets, by_snr, strict=True)])
+    yield table(
+        "Fig. 3a: F against SNR",
+        ["sources", "SNR, dB", *field],
+        [[*key, *f] for key, f in zip(sets, by_snr, strict=True)],
+    )
 
     sweep = np.tile(SIX_SOURCES, (max(windows // len(SIX_SOURCES), 1), 1))
     swept = ideal_windows(rng, ARRAY, sweep, 10)
-    yield table(f"Fig. 3b: six sources, the sweep made {len(sweep) // len(SIX_SOURCES)} times", ["", *field], [["F", *(s.f for s in on_bins(swept, sweep))]])
+    yield table(
+        f"Fig. 3b: six sources, the sweep made {len(sweep) // len(SIX_SOURCES)} times",
+        ["", *field],
+        [["F", *(s.f for s in on_bins(swept, sweep))]],
+    )
 
     pairs = rng.uniform(-VALIDATION_LIMIT, VALIDATION_LIMIT, (windows, 2))
     paired = ideal_windows(rng, ARRAY, pairs, 10)
     errors = [match(entry.fine(paired), pairs, 1.0) for entry in field.values()]
-    measures: dict[str, Callable[[np.ndarray], float]] = {
-        "mean absolute error, degrees": np.mean, "its deviation": np.std, "share under 0.25 degrees": lambda e: np.mean(e < 0.25),
-    }  # fmt: skip
-    rows = [[name, *(float(measure(s.errors)) if len(s.errors) else np.nan for s in errors)] for name, measure in measures.items()]
-    yield table("Fig. 4a: two 10 dB sources at any angles", ["", *field], [*rows, ["F within 1 degree", *(s.f for s in errors)]])
+    measures: dict[str, Callable[[np.ndarray], Any]] = {
+        "mean absolute error, degrees": np.mean,
+        "its deviation": np.std,
+        "share under 0.25 degrees": lambda e: np.mean(e < 0.25),
+    }
+    rows = [
+        [name, *(float(measure(s.errors)) if len(s.errors) else np.nan for s in errors)]
+        for name, measure in measures.items()
+    ]
+    yield table(
+        "Fig. 4a: two 10 dB sources at any angles", ["", *field], [*rows, ["F within 1 degree", *(s.f for s in errors)]]
+    )
 
     _, whole = paper_windows(rng, ARRAY, PaperConditions(sources=(2, 2), limit=VALIDATION_LIMIT), windows)
     shifted = [whole + min(offset, 0.4999) * rng.choice([-1, 1], whole.shape) for offset in OFFSETS]
     by_offset = [[s.f for s in on_bins(ideal_windows(rng, ARRAY, truths, 10), truths)] for truths in shifted]
-    yield table("Fig. 4b: F against the offset from a whole degree", ["offset", *field], [[f"{o:.2f}", *f] for o, f in zip(OFFSETS, by_offset, strict=True)])
+    yield table(
+        "Fig. 4b: F against the offset from a whole degree",
+        ["offset", *field],
+        [[f"{o:.2f}", *f] for o, f in zip(OFFSETS, by_offset, strict=True)],
+    )
 
     if folder:
         first_sweep = next(iter(field.values())).whole(swept[: len(SIX_SOURCES)])
         _plot(list(field), np.array(by_snr), first_sweep, errors, np.array(by_offset), folder / "paper.png")
 
 
-def _plot(names: list[str], by_snr: np.ndarray, sweep: np.ndarray, errors: list[Score], by_offset: np.ndarray, path: Path) -> None:
+def _plot(
+    names: list[str], by_snr: np.ndarray, sweep: np.ndarray, errors: list[Score], by_offset: np.ndarray, path: Path
+) -> None:
     figure = Figure(figsize=(10, 7), dpi=90, layout="constrained")
     (snr_axes, sweep_axes), (error_axes, offset_axes) = figure.subplots(2, 2)
     for snr, f_scores in zip(SNRS_DB, by_snr[:, 0].reshape(len(SNRS_DB), -1), strict=True):

@@ -8,7 +8,9 @@ def table(title: str, head: Sequence[str], rows: Iterable[Sequence[object]]) -> 
     """A titled table whose columns line up in a terminal too. Floats get three decimals, and NaN a dash."""
     cells = [list(head), *([_cell(value) for value in row] for row in rows)]
     widths = [max(len(row[column]) for row in cells) for column in range(len(head))]
-    lines = ["| " + " | ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)) + " |" for row in cells]
+    lines = [
+        "| " + " | ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)) + " |" for row in cells
+    ]
     lines.insert(1, "|" + "|".join("-" * (width + 2) for width in widths) + "|")
     return f"### {title}\n\n" + "\n".join(lines) + "\n"
 

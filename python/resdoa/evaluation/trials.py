@@ -99,8 +99,15 @@ def sweeps(array: Array, effects: dict[str, float]) -> list[Sweep]:
     base = Trial(sources=(2, 2), snr_db=(10, 10), spread_db=0, separation=min(12 * unit, 60), effects=effects)
     made = [
         Sweep("SNR, dB", range(-20, 41, 5), lambda snr: replace(base, snr_db=(snr, snr))),
-        Sweep("separation, degrees", [unit * k for k in (0.25, 0.5, 1, 1.5, 2, 4, 8)], lambda d: replace(base, separation=d), True),
+        Sweep(
+            "separation, degrees",
+            [unit * k for k in (0.25, 0.5, 1, 1.5, 2, 4, 8)],
+            lambda d: replace(base, separation=d),
+            True,
+        ),
         Sweep("sources", range(1, array.elements), lambda k: replace(base, sources=(int(k), int(k)), separation=None)),
-        Sweep("snapshots", (16, 32, 100, 500, 5000, 100_000, 1_000_000), lambda t: replace(base, snapshots=int(t)), True),
+        Sweep(
+            "snapshots", (16, 32, 100, 500, 5000, 100_000, 1_000_000), lambda t: replace(base, snapshots=int(t)), True
+        ),
     ]
     return made if array.elements > 2 else made[::3]

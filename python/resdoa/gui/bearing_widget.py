@@ -31,7 +31,10 @@ def status_of(latest: Report | None, shown: Report | None) -> tuple[str, str]:
         "poor fit: multipath, cables or calibration": report.valid and report.fit < POOR_FIT,
     }
     count = len(report.angles)
-    parts = [f"{count} source{'s' * (count > 1)}" if count else "no signal", *(name for name, on in faults.items() if on)]
+    parts = [
+        f"{count} source{'s' * (count > 1)}" if count else "no signal",
+        *(name for name, on in faults.items() if on),
+    ]
     parts += [f"fit {report.fit:.2f}"] + [f"{(latest.rx_freq or 0) / 1e6:.4f} MHz"] * bool(latest.rx_freq)
     parts += ["true angles in green"] * bool(latest.truth)
     return "   |   ".join(parts), style.WARNING if any(faults.values()) else style.GOOD if count else style.IDLE

@@ -56,7 +56,7 @@ class PolarView(pg.PlotWidget):
     def show_report(self, report: Report | None) -> None:
         """Each bearing as a wedge two sigmas to either side, with its angle and SNR."""
         angles = report.angles if report else []
-        self._truth.setData(*_rays(np.array(report and report.truth or (), float), 0.97, 1.05))
+        self._truth.setData(*_rays(np.array((report and report.truth) or (), float), 0.97, 1.05))
         while len(self._bearings) < len(angles):
             label = pg.TextItem(anchor=(0.5, 0.5))
             label.setZValue(10)

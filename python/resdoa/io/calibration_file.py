@@ -85,7 +85,9 @@ def save_calibration(path: Path, entry: Entry) -> None:
 def _read_gr_doa(path: Path, channels: int) -> Entry:
     """Either L - 1 phases of x_0 conj(x_k), or L lines of gain and phase; both in radians, with opposite signs."""
     try:
-        table = np.loadtxt(path, ndmin=2, encoding="utf-8-sig", max_rows=channels + 1 if path.stat().st_size > 65536 else None)
+        table = np.loadtxt(
+            path, ndmin=2, encoding="utf-8-sig", max_rows=channels + 1 if path.stat().st_size > 65536 else None
+        )
     except ValueError as error:
         raise FileFormatError(f"{path} is not a gr-doa offset file ({error}); our own files end in .yaml") from None
     if table.shape == (channels - 1, 1):

@@ -11,7 +11,7 @@ import numpy as np
 from ..errors import ReceiverError
 from ..streams import Time
 
-Reader = Callable[[int], bytes | bytearray]  # returns exactly that many bytes, or raises
+Reader = Callable[[int], bytes | memoryview]  # returns exactly that many bytes, or raises
 
 MAX_CHANNELS = 32
 MAX_FRAME_BYTES = 256 << 20  # six times the default frame
@@ -33,7 +33,7 @@ class Frame(NamedTuple):
         frequency: Hz.
         rate: Samples per second, where the protocol gives it.
         end_time: When the last sample was taken, where the protocol gives it.
-        index: Counts frames, where the protocol does.
+        number: Counts frames, where the protocol does.
         overdrive: Whether any channel reached full scale.
     """
 
@@ -42,7 +42,7 @@ class Frame(NamedTuple):
     frequency: float
     rate: float | None
     end_time: Time | None
-    index: int | None
+    number: int | None
     overdrive: bool
 
     @property
@@ -50,18 +50,28 @@ class Frame(NamedTuple):
         return self.payload.shape[1] // (2 if self.payload.dtype == np.uint8 else 1)
 
 
-def read_v1_header(header: bytes | bytearray) -> tuple[Frame, int, int]:
+def read_v1_header(header: bytes | memoryview) -> tuple[Frame, int, int]:
     """A frame with no payload yet, and the payload's channels and samples."""
     (sync, kind, _, _, channels, _, frequency, _, rate, length, milliseconds, _, index, _, _, depth, overdrive,
      delay_synced, phase_synced, state, noise_on, version) = V1_HEADER.unpack(header)  # fmt: skip
     if sync != V1_SYNC_WORD or version != V1_VERSION:
-        raise ReceiverError(f"this is no Heimdall frame of header version {V1_VERSION}: check the port and the protocol")
+        raise ReceiverError(
+            f"this is no Heimdall frame of header version {V1_VERSION}: check the port and the protocol"
+        )
     if length and (depth != 32 or not rate or not frequency):
-        raise ReceiverError(f"a Heimdall frame claims {depth}-bit samples at {rate} S/s and {frequency} Hz: restart Heimdall")
+        raise ReceiverError(
+            f"a Heimdall frame claims {depth}-bit samples at {rate} S/s and {frequency} Hz: restart Heimdall"
+        )
     _check_size(channels, length, 8)
-    calibrated = kind == V1_DATA and length > 0 and not noise_on and delay_synced == phase_synced == 1 and state in V1_LOCKED
+    calibrated = (
+        kind == V1_DATA and length > 0 and not noise_on and delay_synced == phase_synced == 1 and state in V1_LOCKED
+    )
     end_time = Time(milliseconds // 1000, milliseconds % 1000 / 1000)
-    return Frame(np.zeros((channels, 0)), calibrated, float(frequency), float(rate), end_time, index, overdrive != 0), channels, length
+    return (
+        Frame(np.zeros((channels, 0)), calibrated, float(frequency), float(rate), end_time, index, overdrive != 0),
+        channels,
+        length,
+    )
 
 
 def read_v1_frame(read: Reader) -> Frame:
@@ -111,6 +121,7 @@ def v2_command(name: str, value: float) -> bytes:
 def _check_size(channels: int, length: int, sample_bytes: int) -> None:
     if not 1 <= channels <= MAX_CHANNELS or channels * length * sample_bytes > MAX_FRAME_BYTES:
         raise ReceiverError(
-            f"a Heimdall frame claims {channels} channels of {length} samples, beyond the limits of {MAX_CHANNELS} channels "
+            f"a Heimdall frame claims {channels} channels of {length} samples, beyond the limits of "
+            f"{MAX_CHANNELS} channels "
             f"and {MAX_FRAME_BYTES >> 20} MB: lower cpi_size, or restart Heimdall"
         )

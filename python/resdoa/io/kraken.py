@@ -18,6 +18,7 @@ DATA_PORTS = {1: 5000, 2: 8091}
 FREQUENCIES, GAINS = (24e6, 6e9), (0, 50)  # standard tuners end at 1766 MHz, and the wideband model at 6 GHz
 OLD_V1_FRAMES = 2  # they wait in the server while no client is connected
 MAX_QUEUED_BYTES = 48 << 20
+WORTH_WAKING_BYTES = 1 << 20
 FIRST_RETRY, LONGEST_RETRY = 0.1, 5.0
 FREQUENCY_TOLERANCE = 1100.0  # V2 rounds to float32, and treats a step under 1 kHz as none
 STALLED_SECONDS, PATIENCE_SECONDS = 3.0, 15.0
@@ -93,9 +94,15 @@ class KrakenClient:
             self._queued_bytes = 0
 
     def get(self, timeout: float) -> Chunk | None:
-        """The next chunk, or None if none comes in ``timeout`` seconds. Raises what reconnecting cannot mend."""
+        """The next chunk, or None. Raises what reconnecting cannot mend.
+
+        With none queued, it waits up to ``timeout`` seconds for several: V2's packets are so short that handling each
+        alone would double the work downstream.
+        """
         with self._arrival:
-            if not self._arrival.wait_for(lambda: self._queue, timeout):
+            if not self._queue:
+                self._arrival.wait(timeout)
+            if not self._queue:
                 return None
             item = self._queue.popleft()
             if isinstance(item, ReceiverError):
@@ -115,7 +122,9 @@ class KrakenClient:
                 return
             except (OSError, UnicodeError, ReceiverError) as error:
                 problem = self._explain(error)
-                never_came = not self._frames and self._first_wait is not None and time.monotonic() - started > self._first_wait
+                never_came = (
+                    not self._frames and self._first_wait is not None and time.monotonic() - started > self._first_wait
+                )
                 if never_came or isinstance(error, _WrongChannels):
                     self._put(ReceiverError(problem))
                     return
@@ -134,13 +143,15 @@ class KrakenClient:
                     connection.send(b"IQDownload" if count else b"streaming")
                 frame = (heimdall.read_v1_frame if self._protocol == 1 else heimdall.read_v2_frame)(connection.read)
                 if len(frame.payload) != self._channels:
-                    raise _WrongChannels(f"it has {len(frame.payload)} channels, not {self._channels}: correct the array")
+                    raise _WrongChannels(
+                        f"it has {len(frame.payload)} channels, not {self._channels}: correct the array"
+                    )
                 count, self._frames = count + 1, self._frames + 1
                 if count == 1:
                     control.start()
                 old = self._protocol == 1 and count <= OLD_V1_FRAMES
-                skipped = 0 if last_index is None or frame.index is None else (frame.index - last_index - 1) % 2**32
-                last_index = None if old else frame.index
+                skipped = 0 if last_index is None or frame.number is None else (frame.number - last_index - 1) % 2**32
+                last_index = None if old else frame.number
                 if not connection.stop.is_set():
                     self._take(frame, old, skipped)
             if self._protocol == 1:
@@ -174,7 +185,8 @@ class KrakenClient:
         with self._arrival:
             self._queue.append(item)
             self._queued_bytes += 0 if isinstance(item, ReceiverError) else item[0].payload.nbytes
-            self._arrival.notify()
+            if self._queued_bytes >= WORTH_WAKING_BYTES:
+                self._arrival.notify()
 
     def _lose(self, frames: int) -> None:
         continuing, self._told = self._told is not None, None
@@ -196,8 +208,14 @@ class KrakenClient:
         if not isinstance(error, ConnectionRefusedError):
             return f"{where}: {getattr(error, 'strerror', None) or error}"
         if self._protocol == 2:
-            return f"{where} refused the connection: start Heimdall V2, or use protocol 1 (kraken://) with its `eth` setting"
-        return f"{where} refused the connection: set `out_data_iface_type = eth` in daq_chain_config.ini and restart Heimdall"
+            return (
+                f"{where} refused the connection: start Heimdall V2, or use protocol 1 (kraken://) with "
+                "its `eth` setting"
+            )
+        return (
+            f"{where} refused the connection: set `out_data_iface_type = eth` in daq_chain_config.ini and "
+            "restart Heimdall"
+        )
 
 
 class _WrongChannels(ReceiverError):

@@ -44,7 +44,9 @@ class KrakenControl:
                 return
             except OSError as error:
                 if self.wanted and not complained:
-                    log.warning("cannot tune the KrakenSDR through %s:%d, and will keep trying: %s", *self._address, error)
+                    log.warning(
+                        "cannot tune the KrakenSDR through %s:%d, and will keep trying: %s", *self._address, error
+                    )
                 complained = True
                 stop.wait(RETRY_SECONDS)
 
@@ -61,7 +63,9 @@ class KrakenControl:
                 connection.send(command)
                 connection.read(heimdall.V1_COMMAND_BYTES)
             stop.wait(0.02)
-            commands = [heimdall.v1_command(name[:4].upper(), value, self._channels) for name, value in self._changes(sent)]
+            commands = [
+                heimdall.v1_command(name[:4].upper(), value, self._channels) for name, value in self._changes(sent)
+            ]
         connection.send(heimdall.v1_command("EXIT"))
 
     def _serve_v2(self, connection: Connection, stop: threading.Event) -> None:

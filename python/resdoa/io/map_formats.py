@@ -64,9 +64,27 @@ def aggregator_xml(station: Station, tracks: Report, unix_time: float) -> bytes:
         for tag, value in values.items():
             ElementTree.SubElement(parent, tag).text = str(value)
 
-    add(root, STATION_ID=station.name, TIME=round(unix_time * 1000), GPS_TIME=0, FREQUENCY=round((tracks.rx_freq or 0) / 1e6, 4))
-    add(ElementTree.SubElement(root, "LOCATION"), LATITUDE=station.latitude, LONGITUDE=station.longitude, HEADING=station.heading, SPEED=0)
-    add(root, DOA=round(round(-angle, 2) % 360, 2), PWR=round(power, 1), CONF=confidence, ADC_OVERDRIVE=int(bool(tracks.overdrive)))
+    add(
+        root,
+        STATION_ID=station.name,
+        TIME=round(unix_time * 1000),
+        GPS_TIME=0,
+        FREQUENCY=round((tracks.rx_freq or 0) / 1e6, 4),
+    )
+    add(
+        ElementTree.SubElement(root, "LOCATION"),
+        LATITUDE=station.latitude,
+        LONGITUDE=station.longitude,
+        HEADING=station.heading,
+        SPEED=0,
+    )
+    add(
+        root,
+        DOA=round(round(-angle, 2) % 360, 2),
+        PWR=round(power, 1),
+        CONF=confidence,
+        ADC_OVERDRIVE=int(bool(tracks.overdrive)),
+    )
     return ElementTree.tostring(root, "utf-8", xml_declaration=True)
 
 

@@ -45,7 +45,9 @@ class MapServer:
         try:
             self._server = ThreadingHTTPServer((self._host, self.port), self._handler())
         except OSError as error:
-            raise ParameterError(f"cannot serve on {self._host}:{self.port} ({error.strerror}): choose another port or host") from None
+            raise ParameterError(
+                f"cannot serve on {self._host}:{self.port} ({error.strerror}): choose another port or host"
+            ) from None
         self.port = self._server.server_address[1]
         threading.Thread(target=self._server.serve_forever, args=(0.05,), name="map server", daemon=True).start()
 
@@ -61,7 +63,9 @@ class MapServer:
         if time.time() - when > FRESH_SECONDS or tracks.rx_freq != self._latest.rx_freq:
             tracks, when = self._latest, time.time()
         if path == "/DOA_value.html":  # plain text despite its name, so that a browser runs nothing in a station's name
-            return "text/plain; charset=utf-8", map_formats.kraken_csv(self.station, tracks, when, self._circular).encode()
+            return "text/plain; charset=utf-8", map_formats.kraken_csv(
+                self.station, tracks, when, self._circular
+            ).encode()
         if path == "/doa.xml":
             return "application/xml", map_formats.aggregator_xml(self.station, tracks, when)
         if path in ("/doa.json", "/"):

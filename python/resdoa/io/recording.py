@@ -31,7 +31,9 @@ class SampleType(NamedTuple):
         """From a SigMF datatype such as ``cf32_le``, ``ci16_le`` or ``cu8``."""
         match = re.fullmatch(r"c(?:([iu]8)(?:_[lb]e)?|(f32|f64|[iu]16|[iu]32)_([lb])e)", name.strip().lower())
         if not match:
-            raise FileFormatError(f"{where}: cannot use samples of type {name!r}; record complex ones, such as cf32_le or ci16_le")
+            raise FileFormatError(
+                f"{where}: cannot use samples of type {name!r}; record complex ones, such as cf32_le or ci16_le"
+            )
         code = match[1] or match[2]
         bits = int(code[1:])
         dtype = np.dtype(f"{'>' if match[3] == 'b' else '<'}{code[0]}{bits // 8}")
@@ -114,7 +116,9 @@ class Recording:
                     files = [stack.enter_context(opener()) for opener in openers]
                 for first in range(0, piece.length, step):
                     count = min(step, piece.length - first)
-                    rows = [self._read(file, track, first, count) for file, track in zip(files, piece.tracks, strict=True)]
+                    rows = [
+                        self._read(file, track, first, count) for file, track in zip(files, piece.tracks, strict=True)
+                    ]
                     yield Chunk(rows[0] if len(rows) == 1 else np.concatenate(rows), Marks() if first else piece.marks)
 
     def samples(self) -> np.ndarray:

@@ -5,7 +5,6 @@ import os
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +13,7 @@ from .. import checks
 from ..errors import FileFormatError, ReceiverError
 from ..streams import Marks
 from . import heimdall
-from .recording import COMPLEX64, Piece, Recording, SampleType, Track
+from .recording import COMPLEX64, Opener, Piece, Recording, SampleType, Track
 from .sigmf_reader import ARCHIVES, COLLECTION, DATA, META, read_sigmf
 
 PathLike = str | os.PathLike[str]
@@ -34,7 +33,9 @@ def open_recording(source: PathLike | Sequence[PathLike]) -> Recording:
         paths = list(paths[0].glob("*.iqf")) or paths
     for path in paths:
         if not path.is_file():
-            raise FileFormatError(f"{path} is {'a folder with no .iqf files' if path.is_dir() else 'missing'}: check the name")
+            raise FileFormatError(
+                f"{path} is {'a folder with no .iqf files' if path.is_dir() else 'missing'}: check the name"
+            )
     names = [path.name.lower() for path in paths]
     is_sigmf = [name.endswith((META, DATA, COLLECTION, *ARCHIVES)) for name in names]
     if names and all(is_sigmf) and len({path.with_suffix("") for path in paths}) == 1:
@@ -45,10 +46,15 @@ def open_recording(source: PathLike | Sequence[PathLike]) -> Recording:
         return _read_npy(paths[0])
     if len(names) < 2 or any(is_sigmf) or any(name.endswith((".npy", ".iqf", ".wav")) for name in names):
         raise FileFormatError(
-            f"cannot read {', '.join(map(str, paths)) or 'no files'} as one recording: give one SigMF or .npy recording, "
+            f"cannot read {', '.join(map(str, paths)) or 'no files'} as one recording: give one SigMF or .npy "
+            "recording, "
             ".iqf frames, or a raw complex file for each channel"
         )
     return _read_raw(paths)
+
+
+def _opener(path: Path) -> Opener:
+    return lambda: path.open("rb")
 
 
 def _natural_order(path: Path) -> list[object]:
@@ -60,8 +66,10 @@ def _read_raw(paths: list[Path]) -> Recording:
     lengths = [path.stat().st_size // COMPLEX64.size for path in paths]
     if max(lengths) - min(lengths) > max(0.1 * max(lengths), 1 << 17) or not min(lengths):
         shortest = paths[int(np.argmin(lengths))]
-        raise FileFormatError(f"{shortest} has {min(lengths)} samples and another channel {max(lengths)}: it is cut short")
-    tracks = [Track(partial(open, path, "rb"), 0, 1, COMPLEX64) for path in paths]
+        raise FileFormatError(
+            f"{shortest} has {min(lengths)} samples and another channel {max(lengths)}: it is cut short"
+        )
+    tracks = [Track(_opener(path), 0, 1, COMPLEX64) for path in paths]
     return Recording(str(paths[0]), [Piece(tracks, min(lengths), Marks())])
 
 
@@ -72,18 +80,22 @@ def _read_npy(path: Path) -> Recording:
         raise FileFormatError(f"{path} is cut short, or is no NumPy array of numbers: {error}") from None
     shape = mapped.shape
     if len(shape) != 2 or mapped.dtype.kind != "c" or shape[0] == shape[1] or min(shape) > checks.MAX_ELEMENTS:
-        raise FileFormatError(f"{path} holds {mapped.dtype} {list(shape)}: save complex [channels, samples], or its transpose")
+        raise FileFormatError(
+            f"{path} holds {mapped.dtype} {list(shape)}: save complex [channels, samples], or its transpose"
+        )
     channels, length = sorted(shape)
-    sample_type, opener = SampleType(mapped.real.dtype), partial(open, path, "rb")
+    sample_type, opener = SampleType(mapped.real.dtype), _opener(path)
     if mapped.strides[shape.index(channels)] == sample_type.size:
         tracks = [Track(opener, mapped.offset, channels, sample_type)]
     else:
-        tracks = [Track(opener, mapped.offset + row * length * sample_type.size, 1, sample_type) for row in range(channels)]
+        tracks = [
+            Track(opener, mapped.offset + row * length * sample_type.size, 1, sample_type) for row in range(channels)
+        ]
     return Recording(str(path), [Piece(tracks, length, Marks())])
 
 
 def _read_iqf(paths: list[Path]) -> Recording:
-    """One frame a file, of which only the calibrated ones count. Files end in spare zeros, so the header gives the size."""
+    """One frame a file; only calibrated ones count. Files end in spare zeros, so the header gives the size."""
     pieces: list[Piece] = []
     previous = None
     for path in paths:
@@ -95,14 +107,14 @@ def _read_iqf(paths: list[Path]) -> Recording:
             raise FileFormatError(f"{path} does not start with a sound Heimdall header: leave it out") from None
         if path.stat().st_size < len(header) + channels * length * COMPLEX64.size:
             raise FileFormatError(f"{path} is cut short: leave it out")
-        if not frame.calibrated or frame.end_time is None or frame.index is None or not frame.rate:
+        if not frame.calibrated or frame.end_time is None or frame.number is None or not frame.rate:
             continue
         if pieces and channels != len(pieces[0].tracks):
             raise FileFormatError(f"{path} has {channels} channels, unlike the frames before it: leave it out")
         marks = Marks(None, frame.rate, frame.frequency, None, True, frame.overdrive)
-        if previous is None or frame.index != previous + 1:
+        if previous is None or frame.number != previous + 1:
             marks = replace(marks, rx_time=frame.end_time.plus(-length / frame.rate), rx_gap=True)
-        previous, opener = frame.index, partial(open, path, "rb")
+        previous, opener = frame.number, _opener(path)
         tracks = [Track(opener, len(header) + row * length * COMPLEX64.size, 1, COMPLEX64) for row in range(channels)]
         pieces.append(Piece(tracks, length, marks))
     if not pieces:

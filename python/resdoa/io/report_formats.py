@@ -11,7 +11,19 @@ import msgspec
 from ..reports import Report
 
 FORMATS = ("table", "csv", "jsonl")
-CSV_COLUMNS = ("offset", "rx_time", "rx_freq", "valid", "fit", "calibrated", "overdrive", "id", "angle", "sigma", "snr_db")
+CSV_COLUMNS = (
+    "offset",
+    "rx_time",
+    "rx_freq",
+    "valid",
+    "fit",
+    "calibrated",
+    "overdrive",
+    "id",
+    "angle",
+    "sigma",
+    "snr_db",
+)
 
 
 def as_text(text: str) -> str:
@@ -20,7 +32,7 @@ def as_text(text: str) -> str:
 
 
 def report_as_json(report: Report) -> dict[str, Any]:
-    """The keys of the ``doa`` dictionary. ``rx_time`` is in seconds, and numbers lose the digits that float32 invents."""
+    """The keys of the ``doa`` dictionary. ``rx_time`` is in seconds, and numbers lose meaningless digits."""
     values = {key: value for key, value in zip(Report._fields, report, strict=True) if value is not None}
     values["angles"] = [round(angle, 4) for angle in report.angles]
     values["sigmas"] = [round(sigma, 6) for sigma in report.sigmas]
@@ -49,10 +61,18 @@ def lines(style: str, reports: Iterable[Report], station: str = "") -> str:
     writer = csv.writer(text, lineterminator="\n")
     for report in reports:
         flags = [None if flag is None else int(flag) for flag in (report.valid, report.calibrated, report.overdrive)]
-        window = [report.offset, report.rx_time and f"{float(report.rx_time):.6f}", report.rx_freq, flags[0], f"{report.fit:.3f}", *flags[1:]]
-        sources = zip(report.ids or [None] * len(report.angles), report.angles, report.sigmas, report.snr_db, strict=True)
+        window = [
+            report.offset,
+            report.rx_time and f"{float(report.rx_time):.6f}",
+            report.rx_freq,
+            flags[0],
+            f"{report.fit:.3f}",
+            *flags[1:],
+        ]
+        identities = list(map(str, report.ids)) if report.ids else [""] * len(report.angles)
+        sources = zip(identities, report.angles, report.sigmas, report.snr_db, strict=True)
         cells = [(identity, f"{angle:.4f}", f"{sigma:.6f}", f"{snr:.2f}") for identity, angle, sigma, snr in sources]
-        writer.writerows([*window, *source, *named_cell] for source in cells or [(None, "", "", "")])
+        writer.writerows([*window, *source, *named_cell] for source in cells or [("", "", "", "")])
     return text.getvalue()
 
 

@@ -9,7 +9,7 @@ import msgspec
 import numpy as np
 from msgspec import Meta, Struct, field
 
-from ..dsp.arrays import SPEED_OF_LIGHT, ULA, UCA, Array
+from ..dsp.arrays import SPEED_OF_LIGHT, UCA, ULA, Array
 from ..errors import FileFormatError
 from ..streams import Time
 
@@ -106,7 +106,9 @@ def parse_datetime(text: str, where: object) -> Time:
 
 
 def format_datetime(time: Time) -> str:
-    return (EPOCH + timedelta(seconds=time.seconds) + timedelta(seconds=time.fraction)).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
+    return (EPOCH + timedelta(seconds=time.seconds) + timedelta(seconds=time.fraction)).strftime(
+        "%Y-%m-%dT%H:%M:%S.%fZ"
+    )
 
 
 def geometry_of(array: Array, frequency: float | None) -> list[Element] | None:

@@ -94,7 +94,9 @@ def read_sigmf(path: Path) -> Recording:
     archive = _Archive(path)
     collections, metas = ([name for name in archive.members if name.endswith(suffix)] for suffix in (COLLECTION, META))
     if len(collections or metas) != 1:
-        raise FileFormatError(f"{path} holds {len(metas)} recordings and no one collection: unpack it and name the one you want")
+        raise FileFormatError(
+            f"{path} holds {len(metas)} recordings and no one collection: unpack it and name the one you want"
+        )
     return _collection(archive, collections[0]) if collections else _pair(archive, metas[0].removesuffix(META))
 
 
@@ -114,14 +116,20 @@ def _pair(folder: _Folder, stem: str) -> Recording:
 
 def _collection(folder: _Folder, name: str) -> Recording:
     fields = _document(folder, name, Collection).collection
-    stems = [PurePosixPath("".join(s[:1]) if isinstance(s, list) else s.name).name.removesuffix(META) for s in fields.streams]
+    stems = [
+        PurePosixPath("".join(s[:1]) if isinstance(s, list) else s.name).name.removesuffix(META) for s in fields.streams
+    ]
     members = [(stem, _document(folder, stem + META, Metadata)) for stem in stems]
     members.sort(key=lambda member: member[1].header.channel_index or 0)
     parts = [_pieces(folder, stem, metadata) for stem, metadata in members]
     outlines = {tuple((piece.length, piece.marks.rx_freq, piece.marks.rx_rate) for piece in part) for part in parts}
     if len(outlines) > 1:
-        raise FileFormatError(f"the recordings of {folder.label(name)} differ in length, rate or captures, so are not coherent")
-    pieces = [row[0]._replace(tracks=[track for piece in row for track in piece.tracks]) for row in zip(*parts, strict=True)]
+        raise FileFormatError(
+            f"the recordings of {folder.label(name)} differ in length, rate or captures, so are not coherent"
+        )
+    pieces = [
+        row[0]._replace(tracks=[track for piece in row for track in piece.tracks]) for row in zip(*parts, strict=True)
+    ]
     own = [metadata.captures[0].geometry or [] if metadata.captures else [] for _, metadata in members]
     channels = sum(metadata.header.channels for _, metadata in members)
     candidates = (own[0], [element for geometry in own for element in geometry], fields.geometry or [])
@@ -131,11 +139,17 @@ def _collection(folder: _Folder, name: str) -> Recording:
 
 def _pieces(folder: _Folder, stem: str, metadata: Metadata) -> list[Piece]:
     header, where = metadata.header, folder.label(stem + META)
-    if (header.format_version or 0) > sigmf_meta.EXTENSION_VERSION or header.version.lstrip("v")[:1] not in ("", "0", "1"):
+    if (header.format_version or 0) > sigmf_meta.EXTENSION_VERSION or header.version.lstrip("v")[:1] not in (
+        "",
+        "0",
+        "1",
+    ):
         raise FileFormatError(f"{where} is in a newer format than this release reads: upgrade gr-resdoa")
     data = PurePosixPath(header.dataset).name if header.dataset else stem + DATA
     sample_type = SampleType.parse(header.datatype, where)
-    captures = sorted(metadata.captures, key=lambda capture: capture.sample_start) or [Capture(sample_start=header.offset)]
+    captures = sorted(metadata.captures, key=lambda capture: capture.sample_start) or [
+        Capture(sample_start=header.offset)
+    ]
     stride, size = header.channels * sample_type.size, folder.size(data)
     total, spare = divmod(size - header.trailing_bytes - sum(capture.header_bytes for capture in captures), stride)
     origin = header.offset if captures[0].sample_start >= header.offset else 0
@@ -160,7 +174,13 @@ def _pieces(folder: _Folder, stem: str, metadata: Metadata) -> list[Piece]:
 
 
 def _marks(capture: Capture, sample_rate: float | None, where: str) -> Marks:
-    time = Time(*capture.time) if capture.time else sigmf_meta.parse_datetime(capture.datetime, where) if capture.datetime else None
+    time = (
+        Time(*capture.time)
+        if capture.time
+        else sigmf_meta.parse_datetime(capture.datetime, where)
+        if capture.datetime
+        else None
+    )
     rate = capture.sample_rate or sample_rate or None
     return Marks(time, rate, capture.frequency or None, capture.gap, capture.calibrated, capture.overdrive)
 

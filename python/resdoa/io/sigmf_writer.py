@@ -65,7 +65,9 @@ class SigmfWriter:
     def write(self, streams: Sequence[np.ndarray]) -> None:
         if self._file < 0:
             fresh = os.O_TRUNC if self._overwrite else os.O_EXCL
-            self._file = os.open(self._data_path, os.O_WRONLY | os.O_CREAT | (os.O_APPEND if self.length else fresh), 0o666)
+            self._file = os.open(
+                self._data_path, os.O_WRONLY | os.O_CREAT | (os.O_APPEND if self.length else fresh), 0o666
+            )
             self._next_save = 0.0
         if self._changed:
             self._capture()
@@ -76,7 +78,9 @@ class SigmfWriter:
             while rest:
                 rest = rest[os.write(self._file, rest) :]
         except OSError as error:
-            raise OSError(error.errno, f"{error.strerror}; the recording so far is kept", str(self._data_path)) from None
+            raise OSError(
+                error.errno, f"{error.strerror}; the recording so far is kept", str(self._data_path)
+            ) from None
         self.length += len(streams[0])
 
     def annotate(self, report: Report) -> None:
@@ -111,8 +115,17 @@ class SigmfWriter:
     def _capture(self) -> None:
         state, before = self._timeline.at(self.length), self._captured
         news = state.news_since(before or Marks())
-        flags_changed = news.calibrated is not None or (news.overdrive is not None and len(self._captures) < MAX_CAPTURES)
-        if before is None or self._broken or news.rx_freq or news.rx_rate or flags_changed or (state.rx_time and not before.rx_time):
+        flags_changed = news.calibrated is not None or (
+            news.overdrive is not None and len(self._captures) < MAX_CAPTURES
+        )
+        if (
+            before is None
+            or self._broken
+            or news.rx_freq
+            or news.rx_rate
+            or flags_changed
+            or (state.rx_time and not before.rx_time)
+        ):
             dated = state.rx_time and state.rx_time.seconds > YEAR_2000
             self._captures.append(
                 Capture(
@@ -151,7 +164,10 @@ class SigmfWriter:
             {
                 "core:sample_start": bearing.first,
                 "core:sample_count": min(bearing.last + self._window, self.length) - bearing.first,
-                "spatial:signal_bearing": {"azimuth": round(bearing.angle % 360, 3), "az_error": round(bearing.sigma, 3)},
+                "spatial:signal_bearing": {
+                    "azimuth": round(bearing.angle % 360, 3),
+                    "az_error": round(bearing.sigma, 3),
+                },
             }
             for bearing in sorted(self._bearings, key=lambda bearing: bearing.first)
             if bearing.first < self.length

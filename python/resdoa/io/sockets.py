@@ -6,6 +6,8 @@ import threading
 import time
 from collections.abc import Callable
 
+import numpy as np
+
 POLL_SECONDS = 0.05
 CONNECT_SECONDS = 3.0
 
@@ -38,10 +40,10 @@ class Connection:
     def send(self, message: bytes) -> None:
         self._socket.sendall(message)
 
-    def read(self, count: int) -> bytearray:
+    def read(self, count: int) -> memoryview:
         """Exactly ``count`` bytes."""
-        content, heard = bytearray(count), time.monotonic()
-        rest = memoryview(content)
+        rest = content = np.empty(count, np.uint8).data  # NumPy asks for huge pages and does not clear them
+        heard = time.monotonic()
         while len(rest):
             if received := self._receive(rest):
                 rest, heard = rest[received:], time.monotonic()

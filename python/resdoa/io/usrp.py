@@ -52,13 +52,24 @@ class CoherentUsrp:
     """
 
     def __init__(
-        self, uhd: Any, preset: str, address: str, channels: int, sample_rate: float, antennas: Sequence[str], reference: str
+        self,
+        uhd: Any,
+        preset: str,
+        address: str,
+        channels: int,
+        sample_rate: float,
+        antennas: Sequence[str],
+        reference: str,
     ) -> None:
         self._uhd, self._channels, layout = uhd, range(channels), PRESETS[preset]
         if channels > layout.channels:
-            raise ParameterError(f"{preset} has at most {layout.channels} channels, not {channels}: choose another preset")
+            raise ParameterError(
+                f"{preset} has at most {layout.channels} channels, not {channels}: choose another preset"
+            )
         if len(antennas) not in (0, 1, channels):
-            raise ParameterError(f"give one antenna port for all {channels} channels, or one for each, not {len(antennas)}")
+            raise ParameterError(
+                f"give one antenna port for all {channels} channels, or one for each, not {len(antennas)}"
+            )
         try:
             arguments = ",".join(part for part in (address, layout.arguments) if part)
             self.source = uhd.usrp_source(arguments, uhd.stream_args(cpu_format="fc32", channels=list(self._channels)))
@@ -122,6 +133,8 @@ class CoherentUsrp:
 
             tree = self.source.get_device().get_tree()
         except (ImportError, TypeError):
-            raise ReceiverError("the n321 preset needs UHD's Python API, built with this GNU Radio: install python3-uhd") from None
+            raise ReceiverError(
+                "the n321 preset needs UHD's Python API, built with this GNU Radio: install python3-uhd"
+            ) from None
         for output in range(4):
             tree.access_bool(N321_OUTPUT.format(output)).set(True)

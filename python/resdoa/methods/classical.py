@@ -21,7 +21,9 @@ class Classical(Method):
         if array.circular and method in classical.LINE_METHODS:
             raise ParameterError(f"{method} needs a line, and {array} is a circle: use the method music")
         if forward_backward and array.circular and array.elements % 2:
-            raise ParameterError(f"forward-backward averaging needs opposite elements, which {array} lacks: turn it off")
+            raise ParameterError(
+                f"forward-backward averaging needs opposite elements, which {array} lacks: turn it off"
+            )
         self._array, self._method, self._forward_backward = array, method, forward_backward
         self._sources: int | str
         if sources is None or isinstance(sources, str):
@@ -55,7 +57,9 @@ class Classical(Method):
         """The top 40 dB of the method's spectrum. Root-MUSIC and ESPRIT have none, and show MUSIC's."""
         matrices = classical.method_matrices(self._method, *self._subspaces(covariances, snapshots))
         array = self._array
-        forms = classical.quadratic_forms(matrices, responses(array.elements, array.circular, size, array.coordinates(angles, size)))
+        forms = classical.quadratic_forms(
+            matrices, responses(array.elements, array.circular, size, array.coordinates(angles, size))
+        )
         levels = (10 if self._method == "bartlett" else -10) * np.log10(np.maximum(forms, 1e-12))
         return np.maximum(1 + (levels - levels.max(axis=1, keepdims=True)) / SPECTRUM_RANGE_DB, 0)
 

@@ -40,7 +40,9 @@ class FieldNetwork(Method):
 
     def locate(self, covariances: np.ndarray, likelihood: Likelihood, size: float) -> Directions:
         described = self._features(covariances, likelihood.snapshots, size)
-        coordinates, errors, presence = read_proposals(self._runner(described.vectors), described.frames, self._readout.bins)
+        coordinates, errors, presence = read_proposals(
+            self._runner(described.vectors), described.frames, self._readout.bins
+        )
         present = presence > np.interp(np.log(likelihood.snapshots), self._log_lengths, self._gates)
         if not present.all():
             present |= _plainly_correlated(covariances, described.eigenvalues, likelihood.snapshots)

@@ -12,21 +12,22 @@ from ..errors import ModelError
 
 SIGNATURE = "network"
 # LiteRT plans its memory for one batch size. Each of these gets its own interpreter, made when first needed.
-BATCHES = (1, 8, 32, 128)
+BATCHES = (1, 8, 32, 256)
 
 
 class Runner:
-    """Maps feature vectors to logits. One instance serves one thread at a time."""
+    """Maps feature vectors to logits. Several threads may call it at once."""
 
     def __init__(self, network: bytes) -> None:
         self._network = network
-        self._interpreters: dict[int, tuple[Interpreter, int, int]] = {}
+        self._idle: dict[int, list[_Session]] = {batch: [] for batch in BATCHES}
         try:
             with _without_greeting():
-                interpreter, source, result = self._interpreter(BATCHES[0])
+                session = _Session(network, BATCHES[0])
         except (ValueError, RuntimeError) as error:
             raise ModelError(f"LiteRT cannot load the network ({error}): retrain the model") from None
-        self.inputs, self.outputs = (interpreter.tensor(index)().shape[1] for index in (source, result))
+        self._idle[BATCHES[0]].append(session)
+        self.inputs, self.outputs = session.features().shape[1], session.logits().shape[1]
 
     def expect(self, name: str, inputs: int, outputs: int) -> None:
         """Raise unless the network has the shape that its card implies."""
@@ -37,24 +38,31 @@ class Runner:
         """[N, inputs] to [N, outputs], float32."""
         logits, done = np.empty((len(features), self.outputs), np.float32), 0
         while left := len(features) - done:
-            batch = max(size for size in BATCHES if size <= 1.5 * left or size == BATCHES[0])
-            interpreter, source, result = self._interpreter(batch)
+            batch = max(size for size in BATCHES if size <= 1.5 * left)
+            try:
+                session = self._idle[batch].pop()
+            except IndexError:
+                session = _Session(self._network, batch)
             count = min(batch, left)
-            interpreter.tensor(source)()[:count] = features[done : done + count]
-            interpreter.invoke()
-            logits[done : done + count] = interpreter.tensor(result)()[:count]
+            session.features()[:count] = features[done : done + count]
+            session.invoke()
+            logits[done : done + count] = session.logits()[:count]
+            self._idle[batch].append(session)
             done += count
         return logits
 
-    def _interpreter(self, batch: int) -> tuple[Interpreter, int, int]:
-        if batch not in self._interpreters:
-            interpreter = Interpreter(model_content=self._network, num_threads=1)
-            (source,), (result,) = interpreter.get_input_details(), interpreter.get_output_details()
-            interpreter.resize_tensor_input(source["index"], [batch, source["shape"][1]])
-            interpreter.allocate_tensors()
-            interpreter.tensor(source["index"])()[:] = 0
-            self._interpreters[batch] = interpreter, source["index"], result["index"]
-        return self._interpreters[batch]
+
+class _Session:
+    """An interpreter for one batch size. ``features`` and ``logits`` give views of its own memory."""
+
+    def __init__(self, network: bytes, batch: int) -> None:
+        interpreter = Interpreter(model_content=network, num_threads=1)
+        (source,), (result,) = interpreter.get_input_details(), interpreter.get_output_details()
+        interpreter.resize_tensor_input(source["index"], [batch, source["shape"][1]])
+        interpreter.allocate_tensors()
+        self.features, self.logits = interpreter.tensor(source["index"]), interpreter.tensor(result["index"])
+        self.invoke = interpreter.invoke
+        self.features()[:] = 0
 
 
 @contextmanager

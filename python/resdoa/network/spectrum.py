@@ -23,7 +23,7 @@ BUMP_AREA = BUMP_HEIGHT * BUMP_WIDTH * (2 * np.pi) ** 0.5
 BINS_PER_CELL = 4
 PEAK_LOGIT = -4.0
 FOOT_LOGIT = -6.0
-LEAST_AREA = 0.6
+LEAST_AREA = 0.6  # of one source's; a little over a half, since a vague peak often misses
 
 
 class Proposals(NamedTuple):
@@ -45,17 +45,18 @@ def output_count(bins: int, elements: int) -> int:
 
 
 def spectrum_labels(coordinates: np.ndarray, frames: np.ndarray, bins: int) -> np.ndarray:
-    """Labels [N, 2 bins + 1] for true ``coordinates`` [N, K]: bumps, each bin's way to its nearest source, the count."""
+    """Labels [N, 2 bins + 1] for true ``coordinates`` [N, K]: bumps, ways to the nearest source, the count."""
     labels = np.zeros((len(coordinates), 2 * bins + 1), np.float32)
     _labels((coordinates - frames[:, :1]) * frames[:, 1:] * bins, bins, labels)
     return labels
 
 
-def read_proposals(logits: np.ndarray, frames: np.ndarray, bins: int, least_area: float = LEAST_AREA) -> Proposals:
+def read_proposals(logits: np.ndarray, frames: np.ndarray, bins: int) -> Proposals:
     """Give each peak as many sources as its area rounds to, largest areas first."""
     windows, elements = len(logits), logits.shape[1] - output_count(bins, 0)
-    result = Proposals(*np.full((2, windows, elements - 1), np.nan), np.empty(windows))
-    _read(logits, frames, bins, least_area, *result)
+    coordinates, errors = np.full((2, windows, elements - 1), np.nan)
+    result = Proposals(coordinates, errors, np.empty(windows))
+    _read(logits, frames, bins, *result)
     return result
 
 
@@ -85,7 +86,7 @@ def _labels(places: Any, bins: int, labels: Any) -> None:
 
 
 @kernel
-def _read(logits: Any, frames: Any, bins: int, least_area: float, coordinates: Any, errors: Any, presence: Any) -> None:
+def _read(logits: Any, frames: Any, bins: int, coordinates: Any, errors: Any, presence: Any) -> None:
     most = coordinates.shape[1]
     peaks = np.empty((bins, 6))  # per peak: vertex, area, centroid, variance, error, sources given
     for row in range(len(logits)):
@@ -119,7 +120,7 @@ def _read(logits: Any, frames: Any, bins: int, least_area: float, coordinates: A
             found += 1
 
         for _ in range(most):
-            best, best_area = -1, least_area
+            best, best_area = -1, LEAST_AREA
             for peak in range(found):
                 if peaks[peak, 1] - peaks[peak, 5] > best_area:
                     best, best_area = peak, peaks[peak, 1] - peaks[peak, 5]

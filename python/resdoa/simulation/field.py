@@ -7,7 +7,7 @@ import numpy as np
 
 from ..dsp.arrays import Array
 from .conditions import FieldConditions
-from .physics import array_responses, complex_normal, gram, phasors, draw_covariances, wavefronts
+from .physics import array_responses, complex_normal, draw_covariances, gram, phasors, wavefronts
 
 RAYS, DELAY_GROUPS = 28, 14
 STRONGEST_RAY = 10 ** (-9 / 20)
@@ -15,7 +15,7 @@ FEWEST_INDEPENDENT_SAMPLES = 8
 
 
 class Windows(NamedTuple):
-    """``covariances`` [N, L, L], true ``angles`` [N, K] NaN-padded, ``sizes`` [N] in wavelengths and ``snapshots`` [N]."""
+    """``covariances`` [N, L, L], ``angles`` [N, K] NaN-padded, ``sizes`` [N] in wavelengths, ``snapshots`` [N]."""
 
     covariances: np.ndarray
     angles: np.ndarray
@@ -104,7 +104,7 @@ class _Batch:
     def _log_uniform(self, low: float, high: float, shape: int | tuple[int, ...]) -> np.ndarray:
         return np.exp(self.rng.uniform(np.log(low), np.log(high), shape))
 
-    def _mixture(self, *parts: tuple[float, float, float]) -> np.ndarray:
+    def _mixture(self, *parts: tuple[float, ...]) -> np.ndarray:
         """One value per scene from uniform ranges, each given as (weight, low, high)."""
         weights, lows, highs = np.array(parts).T
         chosen = self.rng.choice(len(parts), self.n, p=weights / weights.sum())
@@ -156,7 +156,7 @@ class _Batch:
         return (self.present * 10 ** ((level[:, None] - below) / 20)).astype(np.float32)
 
     def _waveforms(self) -> np.ndarray:
-        """Each source's waveform as a unit mix of independent ones, [N, K, K]. An echo also takes its parent's level."""
+        """Each source's waveform as a unit mix of independent ones, [N, K, K]. An echo takes its parent's level."""
         mixes = np.tile(np.eye(self.most, dtype=np.complex64), (self.n, 1, 1))
         narrow = self._some(self.conditions.correlated_sources, False)
         leak = self.rng.uniform(0, 1.5, (len(narrow), 1, 1)) / np.sqrt(self.most)
@@ -194,8 +194,14 @@ class _Batch:
         scenes = self._some(self.conditions.weak_echo)
         for _ in range(2):
             shape = (len(scenes), self.most)
-            gains = self.amplitudes[scenes] * 10 ** (self.rng.uniform(-25, -10, shape) / 20) * phasors(self.rng.random(shape))
-            signatures[scenes] += wavefronts(self.positions[scenes], self.rng.uniform(-180, 180, shape)) * gains[:, None]
+            gains = (
+                self.amplitudes[scenes]
+                * 10 ** (self.rng.uniform(-25, -10, shape) / 20)
+                * phasors(self.rng.random(shape))
+            )
+            signatures[scenes] += (
+                wavefronts(self.positions[scenes], self.rng.uniform(-180, 180, shape)) * gains[:, None]
+            )
             scenes = scenes[self.rng.random(len(scenes)) < 0.5]
 
     def _add_scatter(self, signatures: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -218,7 +224,9 @@ class _Batch:
 
         amplitudes = self.amplitudes[rooms]
         gains = np.minimum(strengths * np.sqrt(early), STRONGEST_RAY).astype(np.float32)[:, :, None]
-        signatures[rooms] += rays @ (gains * amplitudes[:, None, :] * phasors(rng.random((n, RAYS, self.most), np.float32)))
+        signatures[rooms] += rays @ (
+            gains * amplitudes[:, None, :] * phasors(rng.random((n, RAYS, self.most), np.float32))
+        )
 
         late = np.minimum(strengths * np.sqrt(1 - early), STRONGEST_RAY) * np.linalg.norm(amplitudes, axis=1)[:, None]
         groups = np.minimum(self._log_uniform(1, 30, (n, 1)) * self.present[rooms].sum(axis=1)[:, None], DELAY_GROUPS)
@@ -242,7 +250,9 @@ class _Batch:
     def _add_faults(self, columns: np.ndarray, noise: np.ndarray) -> None:
         """Train on broken arrays too, so that the network answers them with wide error bars or not at all."""
         elements = self.array.elements
-        unplugged, silent, turned, uncalibrated = np.array_split(self.rng.permutation(self._some(self.conditions.faults)), 4)
+        unplugged, silent, turned, uncalibrated = np.array_split(
+            self.rng.permutation(self._some(self.conditions.faults)), 4
+        )
         channel = self.rng.integers(elements, size=self.n)
         for scenes in (unplugged, silent):
             columns[scenes, channel[scenes]] = 0

@@ -7,7 +7,7 @@ import numpy as np
 from msgspec import Meta, Struct, structs
 
 from ..dsp.arrays import Array
-from .physics import gram, draw_covariances
+from .physics import draw_covariances, gram
 
 SNAPSHOTS = 500
 VALIDATION_LIMIT = 75
@@ -54,8 +54,8 @@ def paper_windows(
     """Sample covariances [N, L, L] and their true angles [N, K], NaN-padded."""
     least, most = conditions.sources
     degrees = np.arange(1 - conditions.limit, conditions.limit)
-    angles = degrees[np.argpartition(rng.random((windows, len(degrees)), np.float32), range(most))[:, :most]]
-    angles = angles + rng.uniform(-conditions.jitter, conditions.jitter, angles.shape)
+    whole = degrees[np.argpartition(rng.random((windows, len(degrees)), np.float32), range(most))[:, :most]]
+    angles = whole + rng.uniform(-conditions.jitter, conditions.jitter, whole.shape)
     angles[np.arange(most) >= rng.integers(least, most + 1, (windows, 1))] = np.nan
     return ideal_windows(rng, array, angles, rng.uniform(*conditions.snr_db, angles.shape)), angles
 

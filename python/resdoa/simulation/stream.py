@@ -51,7 +51,11 @@ def as_sources(sources: Sequence[SourceLike], sample_rate: float) -> list[Source
     """Sources from a list of them, or of angles, tuples of their arguments or dictionaries."""
     try:
         made = [
-            s if isinstance(s, Source) else Source(**s) if isinstance(s, dict) else Source(*np.atleast_1d(np.array(s, object)))
+            s
+            if isinstance(s, Source)
+            else Source(**s)
+            if isinstance(s, dict)
+            else Source(*np.atleast_1d(np.array(s, object)))
             for s in sources
         ]
     except TypeError as error:
@@ -68,7 +72,13 @@ class SimulatedStream:
     """Makes an array's samples a block at a time. Errors are rms per element, and drawn once from the seed."""
 
     def __init__(
-        self, array: Array, sample_rate: float, gain_error_db: float, phase_error_deg: float, coupling_db: float | None, seed: int
+        self,
+        array: Array,
+        sample_rate: float,
+        gain_error_db: float,
+        phase_error_deg: float,
+        coupling_db: float | None,
+        seed: int,
     ) -> None:
         self._array, self._sample_rate = array, sample_rate
         self._errors = (

@@ -87,7 +87,8 @@ class Trainer:
         progress, f_score = self._progress, self._task.validate(self.predict)
         progress.history.append((progress.samples, loss, f_score))
         tqdm.write(
-            f"{min(progress.share, 1):4.0%}  {progress.samples:>12,} samples  {progress.samples / progress.seconds:7,.0f}/s"
+            f"{min(progress.share, 1):4.0%}  {progress.samples:>12,} samples  "
+            f"{progress.samples / progress.seconds:7,.0f}/s"
             f"  loss {loss:.4f}  validation F {f_score:.4f}",
             sys.stderr,
         )

@@ -21,7 +21,7 @@ def build_optimiser(settings: Optimiser) -> keras.Optimizer:
 
 
 def learning_rate(settings: Optimiser, progress: float) -> float:
-    """The rate at ``progress`` in 0..1. For SGD it is Eq. 13, rate x min(s / s_w, 1, (s_d / s)^2), scaled to the run."""
+    """The rate at ``progress`` in 0..1. For SGD it is Eq. 13, with the paper's steps scaled to the run."""
     if settings.name == "sgd":
         step = max(progress * PAPER_STEPS, 1)
         return settings.learning_rate * min(step / PAPER_WARM_UP, 1, (PAPER_DECAY_START / step) ** 2)
