@@ -52,7 +52,10 @@ def remedies(array: Array, size: float | None = None) -> str:
     """What to do about an array that no model covers."""
     wanted = array if size is None or size == array.length else f"{array.kind}:{array.elements}:{size:.3g}wl"
     method = "music" if array.circular else "root-music"
-    return f"train one with `python train_model.py --array {wanted} --minutes 20`, or use the method {method}"
+    return (
+        f"train one with `python train_model.py --array {wanted} --minutes 20` and pass it as the model, "
+        f"or use the method {method}"
+    )
 
 
 def _covers(card: Card, array: Array) -> bool:
