@@ -17,14 +17,8 @@ parameters:
     default: '8'
   - id: size
     label: Spacing or Radius
-    dtype: real
-    default: '0.5'
-  - id: unit
-    label: Unit
-    dtype: enum
-    default: 'wl'
-    options: ['wl', 'm']
-    option_labels: ['Wavelengths', 'Metres']
+    dtype: string
+    default: '0.5wl'
   - id: first
     label: Element 0 Is
     dtype: enum
@@ -35,15 +29,14 @@ parameters:
 
 asserts:
   - ${ (2 if shape == 'ula' else 3) <= elements <= 64 }
-  - ${ size > 0 }
+  - ${ size.strip().lower().endswith(('wl', 'm')) }
 
 templates:
   imports: from gnuradio import resdoa
   var_make: |-
-    <% size_name = ('spacing' if shape == 'ula' else 'radius') + ('_m' if unit == 'm' else '') %>\
-    self.${id} = ${id} = resdoa.${str(shape).upper()}(${elements}, ${size_name}=${size}${", first='left'" if shape == 'ula' and first == ':left' else ''})
+    self.${id} = ${id} = resdoa.parse_array('${shape}:%d:%s${first if shape == 'ula' else ''}' % (${elements}, ${size}))
 
-value: ${ resdoa.parse_array('%s:%d:%r%s%s' % (shape, elements, float(size), unit, first if shape == 'ula' else '')) }
+value: ${ resdoa.parse_array('%s:%d:%s%s' % (shape, elements, size, first if shape == 'ula' else '')) }
 
 documentation: |-
   The array's geometry, as a variable for the other blocks. Angles are degrees clockwise from forward, seen from
@@ -59,8 +52,8 @@ documentation: |-
   Parameters:
       Shape: a uniform line or a uniform circle.
       Elements: number of antennas.
-      Spacing or Radius: a line's distance between neighbours, or a circle's radius.
-      Unit: wavelengths or metres.
+      Spacing or Radius: a line's distance between neighbours, or a circle's radius, with its unit: wl for
+          wavelengths, or m, cm or mm.
       Element 0 Is: where a line starts, facing forward. The KrakenSDR's guide wires it leftmost.
 
 file_format: 1

@@ -137,6 +137,11 @@ def test_an_array_in_metres_follows_the_frequency():
     assert found(out.angles) == pytest.approx([-40], abs=0.5)
 
 
+def test_a_half_wave_line_admits_that_its_two_ends_look_alike():
+    out = estimate(ULA8, samples(ULA8, [89.5], 5, 25_000))
+    assert coverage(out.angles, out.sigmas, np.full((50, 1), 89.5)) > 0.9 and (out.angles[:, 0] < 0).any()
+
+
 def test_a_wide_line_reports_the_nearest_alias_and_warns_once(caplog):
     spec = ("ula", 8, 1.0)
     with caplog.at_level(logging.WARNING):

@@ -12,7 +12,7 @@ from .running import run_flowgraph
 if TYPE_CHECKING:
     from ..reports import Report
 
-ARRAY = "ula:8:0.5wl"
+ARRAY = "ula:8:0.45wl"
 SAMPLE_RATE = 100e3
 FLAWS = {"gain_error_db": 0.2, "phase_error_deg": 1.0}
 SCENES = {
@@ -23,7 +23,7 @@ SCENES = {
     "a source and its echo": [(-20.0, 15), {"angle": 33.0, "snr_db": 11, "echo_of": 0}],
     "five sources": [(-62.0, 10), (-28.0, 12), (0.0, 8), (21.0, 14), (50.0, 10)],
 }
-MOVING = [{"angle": -40, "snr_db": 12, "speed": 6}, {"angle": 30, "snr_db": 0, "speed": -3.5}, (-5, 5)]
+MOVING = [{"angle": -40, "snr_db": 12, "speed": 4.5}, {"angle": 30, "snr_db": 0, "speed": -3.5}, (-68, 5)]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -135,11 +135,16 @@ class ULA(Array):
         return self._sign * np.degrees(np.arcsin(np.clip(wrap(coordinates, 1.0) / size, -1, 1)))
 
     def angle_errors(self, coordinates: np.ndarray, errors: np.ndarray, size: float | np.ndarray) -> np.ndarray:
-        """Half the longer side of the two-sigma interval, which stays finite at end-fire where the slope does not."""
-        sine, reach = np.minimum(np.abs(wrap(coordinates, 1.0)) / size, 1), 2 * errors / size
+        """Half the longer side of the two-sigma interval, which stays finite at end-fire where the slope does not.
+
+        Near half a wavelength, the two ends of the line look alike. An interval that reaches the other end gives 90.
+        """
+        step = np.abs(wrap(coordinates, 1.0))
+        sine, reach = np.minimum(step / size, 1), 2 * errors / size
         centre = np.arcsin(sine)
         inward, outward = np.arcsin(np.maximum(sine - reach, -1)), np.arcsin(np.minimum(sine + reach, 1))
-        return np.degrees(np.maximum(centre - inward, outward - centre)) / 2
+        either_end = step + 2 * errors > np.maximum(0.5, 1 - size)
+        return np.where(either_end, 90, np.degrees(np.maximum(centre - inward, outward - centre)) / 2)
 
     def __str__(self) -> str:
         return super().__str__() + (":left" if self.first == "left" else "")

@@ -72,6 +72,15 @@ class BearingWidget(QtWidgets.QFrame):
         self._timer = QtCore.QTimer(self, timeout=self.refresh)
         self._timer.start(FRAME_MILLISECONDS)
 
+    def showEvent(self, event: QtGui.QShowEvent) -> None:
+        """Companion puts its widgets in a scroll area, whose window opens too small to show them whole."""
+        for area in self.window().findChildren(QtWidgets.QScrollArea):
+            if area.isAncestorOf(self):
+                needed = area.widget().minimumSizeHint() + QtCore.QSize(40, 40)
+                fitting = needed.boundedTo(self.screen().availableSize())
+                self.window().resize(self.window().size().expandedTo(fitting))
+        super().showEvent(event)
+
     def take_report(self, report: Report) -> None:
         self._reports.append(report)
         if report.angles:

@@ -10,7 +10,7 @@ from ..reports import Report
 from . import style
 
 HUB = 0.06  # radius of a zero in the spectrum
-LEAST_WEDGE_DEG = 0.5
+LEAST_WEDGE_DEG, WIDEST_WEDGE_DEG = 0.5, 45
 
 
 def _points(angles: ArrayLike, radii: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
@@ -67,15 +67,17 @@ class PolarView(pg.PlotWidget):
             wedge.setVisible(index < len(angles))
             label.setVisible(index < len(angles))
             if report and index < len(angles):
-                angle, reach = angles[index], np.clip(2 * report.sigmas[index], LEAST_WEDGE_DEG, 90)
+                angle, reach = angles[index], np.clip(2 * report.sigmas[index], LEAST_WEDGE_DEG, WIDEST_WEDGE_DEG)
                 arc = np.linspace(angle - reach, angle + reach, 12)
                 wedge.setPath(pg.arrayToQPath(*_points([angle, *arc, angle], [0, *np.ones(len(arc)), 0])))
                 identity = report.ids[index] if report.ids else None
                 self._paint(wedge, style.colour_of(identity), 150)
                 name = "" if identity is None else f"\n#{identity}"
-                label.setText(f"{angle:.1f}°\n{report.snr_db[index]:.0f} dB{name}", style.colour_of(identity))
+                label.setText(f"{angle:.1f}°\n{round(report.snr_db[index])} dB{name}", style.colour_of(identity))
                 # Beside the wedge, on alternate sides, so that neighbours stay legible.
-                label.setPos(*_points(angle + (12 if ranks[index] % 2 else -12), 0.84 - 0.2 * (ranks[index] // 2 % 2)))
+                beside = angle + (12 if ranks[index] % 2 else -12)
+                beside = beside if self._limit == 180 else np.clip(beside, -78, 78)
+                label.setPos(*_points(beside, 0.84 - 0.2 * (ranks[index] // 2 % 2)))
 
     def _shape(self, colour: str, opacity: int) -> QtWidgets.QGraphicsPathItem:
         shape = QtWidgets.QGraphicsPathItem()

@@ -78,6 +78,6 @@ def lines(style: str, reports: Iterable[Report], station: str = "") -> str:
 
 def _table_line(report: Report) -> str:
     sources = zip(report.angles, report.sigmas, report.snr_db, strict=True)
-    found = "  ".join(f"{angle:7.2f} +- {sigma:.2f} ({snr:.0f} dB)" for angle, sigma, snr in sources)
+    found = "  ".join(f"{angle:7.2f} +- {sigma:.2f} ({snr:.1f} dB)" for angle, sigma, snr in sources)
     notes = "  uncalibrated" * (report.calibrated is False) + "  overdrive" * bool(report.overdrive)
     return f"{report.offset:12d}  {report.fit:.2f}  {found or ('no source' if report.valid else 'invalid')}{notes}\n"

@@ -11,7 +11,7 @@ from ..errors import ParameterError
 from .base import Directions, Method
 
 POINTS_PER_BEAMWIDTH = 64
-SPECTRUM_RANGE_DB = 40
+SPECTRUM_RANGE_DB = (10, 40)
 
 
 class Classical(Method):
@@ -54,14 +54,15 @@ class Classical(Method):
         return Directions(classical.highest_peaks(heights, grid, counts, array.elements - 1, closed), None, eigenvalues)
 
     def spectrum(self, covariances: np.ndarray, snapshots: int, size: float, angles: np.ndarray) -> np.ndarray:
-        """The top 40 dB of the method's spectrum. Root-MUSIC and ESPRIT have none, and show MUSIC's."""
+        """The method's spectrum in dB, over its own depth. Root-MUSIC and ESPRIT have none, and show MUSIC's."""
         matrices = classical.method_matrices(self._method, *self._subspaces(covariances, snapshots))
         array = self._array
         forms = classical.quadratic_forms(
             matrices, responses(array.elements, array.circular, size, array.coordinates(angles, size))
         )
         levels = (10 if self._method == "bartlett" else -10) * np.log10(np.maximum(forms, 1e-12))
-        return np.maximum(1 + (levels - levels.max(axis=1, keepdims=True)) / SPECTRUM_RANGE_DB, 0)
+        depth = np.clip(np.ptp(levels, axis=1, keepdims=True), *SPECTRUM_RANGE_DB)
+        return np.maximum(1 + (levels - levels.max(axis=1, keepdims=True)) / depth, 0)
 
     def _subspaces(self, covariances: np.ndarray, snapshots: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         if self._forward_backward:
