@@ -4,7 +4,6 @@
 import logging
 import os
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -22,10 +21,10 @@ from .methods.classical import Classical
 from .network.card import FieldReadout, read_card, read_network
 from .network.catalogue import default_model, find_model, remedies
 from .network.runner import Runner
+from .threads import in_threads
 
 METHODS = ("network", *SPECTRAL_METHODS, *LINE_METHODS)
 CHUNK_ENTRIES, LONGEST_CHUNK = 1 << 16, 1024  # covariance entries and windows in one pass
-MAX_THREADS = 4  # beyond this, the Python between the kernels is the limit
 
 log = logging.getLogger(__name__)
 
@@ -150,12 +149,7 @@ def _in_chunks(work: Callable[[np.ndarray, np.ndarray], None], matrices: np.ndar
     """Give ``work`` the valid windows' indices and matrices, a cacheful at a time. Its kernels release the GIL."""
     rows, step = np.flatnonzero(valid), min(max(CHUNK_ENTRIES // matrices.shape[1] ** 2, 8), LONGEST_CHUNK)
     chunks = [rows[start : start + step] for start in range(0, len(rows), step)]
-    if len(chunks) < 2:
-        for chunk in chunks:
-            work(chunk, matrices[chunk])
-        return
-    with ThreadPoolExecutor(min(os.cpu_count() or 1, MAX_THREADS)) as pool:
-        list(pool.map(lambda chunk: work(chunk, matrices[chunk]), chunks))
+    list(in_threads(lambda chunk: work(chunk, matrices[chunk]), chunks, worthwhile=len(chunks) > 1))
 
 
 def _load_network(array: Array, model: str | os.PathLike[str] | None) -> Method:

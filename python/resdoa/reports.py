@@ -4,6 +4,8 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+import numpy as np
+
 from .estimates import Estimates
 from .streams import Time, WindowRun
 
@@ -42,30 +44,22 @@ class Report(NamedTuple):
 
 def reports_of(estimates: Estimates, run: WindowRun) -> Iterator[Report]:
     """A report for each window of a run."""
-    marks, counts = run.marks, estimates.counts
-    most = counts.max(initial=0)
-    rows = (values[:, :most].tolist() for values in (estimates.angles, estimates.sigmas, estimates.snr_db))
+    counts, starts = estimates.counts, run.times(len(estimates))
+    times = map(Time, *(part.tolist() for part in starts)) if starts else [None] * len(counts)
+    # Flat lists: thousands of small ones, all alive at once, would keep the garbage collector busy.
+    found = np.isfinite(estimates.angles)
+    angles, sigmas, snr_db = (
+        values[found].tolist() for values in (estimates.angles, estimates.sigmas, estimates.snr_db)
+    )
     offsets = range(run.offset, run.offset + len(counts) * run.step, run.step)
-    frequency, calibrated, overdrive, truth = run.frequency, marks.calibrated, marks.overdrive or None, marks.truth
-    for count, angles, sigmas, snr_db, offset, valid, fit, time in zip(
-        counts.tolist(),
-        *rows,
+    shared, start = run.steady(), 0
+    for end, offset, valid, fit, time in zip(
+        counts.cumsum().tolist(),
         offsets,
         estimates.valid.tolist(),
         estimates.fit.tolist(),
-        run.times(len(counts)),
+        times,
         strict=True,
     ):
-        yield Report(
-            angles[:count],
-            sigmas[:count],
-            snr_db[:count],
-            offset,
-            valid,
-            fit,
-            time,
-            frequency,
-            calibrated,
-            overdrive,
-            truth,
-        )
+        yield Report(angles[start:end], sigmas[start:end], snr_db[start:end], offset, valid, fit, time, *shared)
+        start = end

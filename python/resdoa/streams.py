@@ -121,15 +121,17 @@ class WindowRun:
         """Of the signal, in Hz."""
         return None if self.marks.rx_freq is None else self.marks.rx_freq + self.channel_offset
 
-    def times(self, windows: int) -> list[Time | None]:
-        """When each of the first ``windows`` starts."""
+    def steady(self) -> tuple[float | None, bool | None, bool | None, tuple[float, ...] | None]:
+        """What all its reports share: ``rx_freq``, ``calibrated``, ``overdrive`` and ``truth``."""
+        return self.frequency, self.marks.calibrated, self.marks.overdrive or None, self.marks.truth
+
+    def times(self, windows: int) -> tuple[np.ndarray, np.ndarray] | None:
+        """Whole seconds and fractions at which the first ``windows`` start, if the time and rate are known."""
         start, rate = self.marks.rx_time, self.marks.rx_rate
         if start is None or not rate:
-            return [start, *[None] * (windows - 1)]
+            return None
         seconds, fractions = np.divmod(start.fraction + np.arange(windows) * (self.step / rate), 1)
-        return list(
-            map(Time._make, zip((seconds.astype(int) + start.seconds).tolist(), fractions.tolist(), strict=True))
-        )
+        return seconds.astype(int) + start.seconds, fractions
 
     def after(self, windows: int) -> "WindowRun":
         """The rest of the run."""

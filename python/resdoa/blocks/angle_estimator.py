@@ -3,7 +3,7 @@
 
 import os
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -14,16 +14,17 @@ from .. import checks
 from ..dsp.arrays import Array
 from ..errors import ModelError
 from ..estimates import SPECTRUM_POINTS, Estimates
-from ..estimator import Estimator
+from ..estimator import LONGEST_CHUNK, Estimator
 from ..reports import Report, reports_of
 from ..streams import Marks, WindowRun
-from .messages import DOA, SPECTRUM, report_to_pmt
+from ..threads import in_threads
+from .messages import DOA, SPECTRUM, reports_to_pmt
 from .window_block import WindowBlock
 
 ANGLE = pmt.intern("angle")
 GLANCE_SECONDS = 0.04
 LONGEST_BATCH = 4096
-ANGLE_BUFFER, SPECTRUM_BUFFER = 16384, 1024
+ANGLE_BUFFER, SPECTRUM_BUFFER = 16384, 4096
 
 
 class angle_estimator(WindowBlock):
@@ -83,17 +84,24 @@ class angle_estimator(WindowBlock):
 
     def process(self, inputs: Sequence[np.ndarray], outputs: Sequence[np.ndarray]) -> int:
         count = min(LONGEST_BATCH, *map(len, (*inputs, *outputs)))
-        for start, matrices, run in self.runs(inputs[0][:count]):
-            if run.frequency is None and self._frequency:
-                run = replace(run, marks=replace(run.marks, rx_freq=self._frequency))
-            matrices = matrices.transpose(0, 2, 1) if self._column_major else matrices
-            estimates = self._estimate(matrices, run)
+        pieces = list(self._pieces(inputs[0][:count]))
+        # Reports need the interpreter and estimates mostly do not, so later pieces are estimated meanwhile.
+        results = in_threads(lambda piece: self._estimate(*piece[1:]), pieces, worthwhile=count > LONGEST_CHUNK)
+        for (start, matrices, run), estimates in zip(pieces, results, strict=True):
             for port, output in enumerate(outputs):
                 output[start : start + len(matrices)] = estimates.spectrum if port else estimates.angles
             self._report(estimates, run, self.nitems_written(0) + start if self._tags and outputs else None)
             self._glance(estimates, matrices, run)
         self.consume_each(count)
         return count
+
+    def _pieces(self, items: np.ndarray) -> Iterator[tuple[int, np.ndarray, WindowRun]]:
+        for start, matrices, run in self.runs(items):
+            if run.frequency is None and self._frequency:
+                run = replace(run, marks=replace(run.marks, rx_freq=self._frequency))
+            matrices = matrices.transpose(0, 2, 1) if self._column_major else matrices
+            for first in range(0, len(matrices), LONGEST_CHUNK):
+                yield start + first, matrices[first : first + LONGEST_CHUNK], run.after(first)
 
     def _estimate(self, matrices: np.ndarray, run: WindowRun) -> Estimates:
         """While the tuning is unknown or outside the model's band, windows come out invalid and the flowgraph lives."""
@@ -117,7 +125,7 @@ class angle_estimator(WindowBlock):
         if first_item is None and not publishing:
             return
         add_tag, publish = self.gateway.add_item_tag, self.gateway.message_port_pub
-        messages = list(map(report_to_pmt, reports_of(estimates, run)))
+        messages = reports_to_pmt(estimates, run)
         if first_item is not None:
             for item, message in enumerate(messages, first_item):
                 add_tag(0, item, DOA, message)

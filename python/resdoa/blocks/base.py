@@ -20,6 +20,8 @@ WORK_DONE = -1
 # Every call into Python costs tens of microseconds, so sample streams are asked for in pieces of this many items.
 CALL_ITEMS = 131072
 MAX_COMPLAINTS = 10
+# Python's default lets one block hold the interpreter for 5 ms while another, with a core to spare, waits to start.
+SWITCH_SECONDS = 1e-4
 
 log = logging.getLogger(__name__)
 
@@ -81,6 +83,7 @@ class Block(gr.basic_block):
         self.failure: Exception | None = None
         self._complaints = 0
         _survive_refused_settings()
+        sys.setswitchinterval(min(sys.getswitchinterval(), SWITCH_SECONDS))
 
     def process(self, inputs: Sequence[np.ndarray], outputs: Sequence[np.ndarray]) -> int:
         """Consume what it can, and return how many items it wrote."""

@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Marks, runs and reports as PMTs, and back."""
 
-import struct
 from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
@@ -10,6 +9,7 @@ import numpy as np
 import pmt
 
 from ..errors import ParameterError
+from ..estimates import Estimates
 from ..reports import Report
 from ..streams import MARK_KEYS, Marks, Time, WindowRun
 
@@ -42,10 +42,6 @@ _CODECS: dict[str, tuple[Callable[[Any], Pmt], Callable[[Pmt], Any]]] = {
     "rx_time": (lambda time: pmt.make_tuple(pmt.from_uint64(max(time[0], 0)), pmt.from_double(time[1])), _time),
 }
 _ENCODERS = {key: (pmt.intern(key), encode) for key, (encode, _) in _CODECS.items()}
-_TIME_FORMAT, _DOUBLE_MARK = struct.Struct(">Qcd"), pmt.serialize_str(pmt.from_double(0))[:1]
-_TIME_LEAD = pmt.serialize_str(pmt.acons(pmt.intern("rx_time"), _CODECS["rx_time"][0]((0, 0)), pmt.PMT_NIL))[
-    : -1 - _TIME_FORMAT.size
-]
 
 
 def entries_of(marks: Marks) -> list[tuple[Pmt, Pmt]]:
@@ -59,31 +55,48 @@ def decode(key: str, value: Pmt) -> Any:
 
 
 def report_to_pmt(report: Report) -> Pmt:
-    """Built from its serialised form in one call, which takes a third of the time of a call for each entry."""
-    angles, sigmas, snr_db, offset, valid, fit, time, frequency, calibrated, overdrive, truth, ids = report
-    pack, leads, tail = _wire_format(len(angles), valid, frequency, calibrated, overdrive, truth)
-    wire = pack(leads[0], *angles, leads[1], *sigmas, leads[2], *snr_db, leads[3], offset, leads[4], fit)
-    if time:
-        wire += _TIME_LEAD + _TIME_FORMAT.pack(max(time[0], 0), _DOUBLE_MARK, time[1])
-    message = pmt.deserialize_str(wire + tail)
-    return message if ids is None else _dictionary({"ids": ids}, message)
+    return _dictionary(report._asdict())
+
+
+def reports_to_pmt(estimates: Estimates, run: WindowRun) -> list[Pmt]:
+    """:func:`report_to_pmt` of every window, in a third of the time.
+
+    Windows with as many sources serialise alike but for their numbers, which NumPy writes into copies of one template.
+    """
+    kinds, wires = 2 * estimates.counts + estimates.valid, np.empty(len(estimates), object)
+    times = run.times(len(estimates))
+    for kind in np.flatnonzero(np.bincount(kinds)).tolist():
+        rows, (count, valid) = np.flatnonzero(kinds == kind), divmod(kind, 2)
+        zeros = (0.0,) * count
+        blank = Report(zeros, zeros, zeros, 0, bool(valid), 0.0, times and Time(0, 0.0), *run.steady())  # type: ignore[arg-type]
+        wire, layout = _template(blank)
+        table = np.frombuffer(bytearray(wire * len(rows)), layout)
+        for key in ("angles", "sigmas", "snr_db"):
+            table[key] = getattr(estimates, key)[rows, :count]
+        table["offset"], table["fit"] = run.offset + rows * run.step, estimates.fit[rows]
+        if times:
+            table["seconds"], table["fraction"] = np.maximum(times[0][rows], 0), times[1][rows]
+        wires[rows] = table.view((np.void, table.itemsize)).tolist()
+    return list(map(pmt.deserialize_str, wires.tolist()))
 
 
 @lru_cache(256)
-def _wire_format(count: int, *steady: Any) -> tuple[Callable[..., bytes], list[bytes], bytes]:
-    """How to pack a report: the bytes before each changing value, as PMT itself writes them, and the steady entries."""
-    changing = {"angles": f"{count}f", "sigmas": f"{count}f", "snr_db": f"{count}f", "offset": "Q", "fit": "d"}
-    layout, leads = ">", []
-    for key, code in changing.items():
-        entry = pmt.serialize_str(_dictionary({key: [0.0] * count if "f" in code else 0}))[
-            :-1
-        ]  # without the list's end
-        leads.append(entry[: len(entry) - struct.calcsize(f">{code}")])
-        layout += f"{len(leads[-1])}s{code}"
-    tail = pmt.serialize_str(
-        _dictionary(dict(zip(("valid", "rx_freq", "calibrated", "overdrive", "truth"), steady, strict=True)))
-    )
-    return struct.Struct(layout).pack, leads, tail
+def _template(report: Report) -> tuple[bytes, np.dtype]:
+    """A serialised report, and a record type with a field on each number. PMT ends each entry with its value."""
+    floats = np.dtype((">f4", (len(report.angles),)))
+    changing = {"angles": floats, "sigmas": floats, "snr_db": floats, "offset": ">u8", "fit": ">f8"}
+    rest = report_to_pmt(report)
+    wire = pmt.serialize_str(rest)
+    fields: dict[str, tuple[Any, int]] = {}
+    while not pmt.is_null(rest):
+        key, rest = str(pmt.car(pmt.car(rest))), pmt.cdr(rest)
+        end = len(wire) - len(pmt.serialize_str(rest))
+        if key == "rx_time":  # a type byte lies between its halves
+            fields |= {"seconds": (">u8", end - 17), "fraction": (">f8", end - 8)}
+        elif key in changing:
+            fields[key] = changing[key], end - np.dtype(changing[key]).itemsize
+    formats, offsets = zip(*fields.values(), strict=True)
+    return wire, np.dtype({"names": list(fields), "formats": formats, "offsets": offsets, "itemsize": len(wire)})
 
 
 def _dictionary(values: dict[str, Any], result: Pmt = pmt.PMT_NIL) -> Pmt:
