@@ -84,7 +84,7 @@ def reports_to_pmt(estimates: Estimates, run: WindowRun) -> list[Pmt]:
 def _template(report: Report) -> tuple[bytes, np.dtype]:
     """A serialised report, and a record type with a field on each number. PMT ends each entry with its value."""
     floats = np.dtype((">f4", (len(report.angles),)))
-    changing = {"angles": floats, "sigmas": floats, "snr_db": floats, "offset": ">u8", "fit": ">f8"}
+    changing: dict[str, Any] = {"angles": floats, "sigmas": floats, "snr_db": floats, "offset": ">u8", "fit": ">f8"}
     rest = report_to_pmt(report)
     wire = pmt.serialize_str(rest)
     fields: dict[str, tuple[Any, int]] = {}
@@ -96,7 +96,8 @@ def _template(report: Report) -> tuple[bytes, np.dtype]:
         elif key in changing:
             fields[key] = changing[key], end - np.dtype(changing[key]).itemsize
     formats, offsets = zip(*fields.values(), strict=True)
-    return wire, np.dtype({"names": list(fields), "formats": formats, "offsets": offsets, "itemsize": len(wire)})
+    layout: Any = {"names": list(fields), "formats": formats, "offsets": offsets, "itemsize": len(wire)}
+    return wire, np.dtype(layout)
 
 
 def _dictionary(values: dict[str, Any], result: Pmt = pmt.PMT_NIL) -> Pmt:

@@ -1,10 +1,10 @@
 # Case B of Liu (2020) for two CPU-hours instead of twenty GPU-hours. This makes the shipped model paper-b.
 version: 1
 array: ula:8:0.5wl
-samples: 98000000
+samples: 160000000
 network:
-  widths: [160, 180, 200]
-  depth: 3
+  widths: [180, 200, 220]
+  depth: 4
   bins: 180
   input_gain: 20
 optimiser:
@@ -24,4 +24,4 @@ departures:
   - Cross-entropy replaces the squared error of Eq. 11.
   - Weights start from Glorot's distribution, and Z is multiplied by a constant.
   - There is no dropout.
-  - Stages are 160, 180 and 200 wide and 3 deep; the paper's start at 180 and are 5 to 15 deep.
+  - Stages are 180, 200 and 220 wide and 4 deep; the paper's are 5 to 15 deep.
