@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Calibration files: our versioned YAML, and the offset files of Ettus's gr-doa."""
 
+import warnings
 from datetime import datetime, timezone
 from pathlib import Path
 from typing import Annotated
@@ -85,9 +86,9 @@ def save_calibration(path: Path, entry: Entry) -> None:
 def _read_gr_doa(path: Path, channels: int) -> Entry:
     """Either L - 1 phases of x_0 conj(x_k), or L lines of gain and phase; both in radians, with opposite signs."""
     try:
-        table = np.loadtxt(
-            path, ndmin=2, encoding="utf-8-sig", max_rows=channels + 1 if path.stat().st_size > 65536 else None
-        )
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # about blank lines and empty files; the shape is checked below
+            table = np.loadtxt(path, ndmin=2, encoding="utf-8-sig", max_rows=channels + 1)
     except ValueError as error:
         raise FileFormatError(f"{path} is not a gr-doa offset file ({error}); our own files end in .yaml") from None
     if table.shape == (channels - 1, 1):

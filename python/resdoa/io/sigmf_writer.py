@@ -52,7 +52,8 @@ class SigmfWriter:
         self._captures: list[Capture] = []
         self._bearings: list[_Bearing] = []
         self._current: list[_Bearing] = []
-        self._last_offset, self._window = 0, 0
+        self._last_offset: int | None = None
+        self._window = 0
         self._captured: Marks | None = None
         self._broken, self._changed, self._next_save = False, True, 0.0
         self.length = 0
@@ -85,8 +86,9 @@ class SigmfWriter:
 
     def annotate(self, report: Report) -> None:
         """Add a window's bearings. Windows that agree share one annotation."""
-        step = report.offset - self._last_offset
-        self._window, self._last_offset = min(self._window or step, step) if step > 0 else self._window, report.offset
+        if self._last_offset is not None and (step := report.offset - self._last_offset) > 0:
+            self._window = min(self._window or step, step)  # reports do not say how long a window is
+        self._last_offset = report.offset
         self._current = [b for b in self._current if report.offset - b.last <= LONGEST_PAUSE_WINDOWS * self._window]
         for angle, sigma in zip(report.angles, report.sigmas, strict=True):
             for bearing in self._current:
