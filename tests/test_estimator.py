@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 import logging
+import multiprocessing
 
 import numpy as np
 import pytest
@@ -206,3 +207,14 @@ def test_a_window_does_not_depend_on_its_neighbours():
     )
     alone = np.vstack([estimator.estimate(matrix).angles for matrix in matrices])
     assert np.allclose(estimator.estimate(matrices).angles, alone, atol=0.01, equal_nan=True)
+
+
+def test_a_forked_process_estimates_after_its_parent_has_used_threads():
+    estimator, many = resdoa.Estimator(text(ULA8)), np.tile(covariances(samples(ULA8, [25])), (3000, 1, 1))
+    expected = estimator.estimate(many).angles
+    child = multiprocessing.get_context("fork").Process(
+        target=lambda: np.testing.assert_array_equal(estimator.estimate(many).angles, expected), daemon=True
+    )
+    child.start()
+    child.join(60)
+    assert child.exitcode == 0

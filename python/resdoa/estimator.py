@@ -24,7 +24,7 @@ from .network.runner import Runner
 from .threads import in_threads
 
 METHODS = ("network", *SPECTRAL_METHODS, *LINE_METHODS)
-CHUNK_ENTRIES, LONGEST_CHUNK = 1 << 16, 1024  # covariance entries and windows in one pass
+CHUNK_ENTRIES, LONGEST_CHUNK = 1 << 16, 2048  # covariance entries and windows in one pass
 
 log = logging.getLogger(__name__)
 
@@ -79,9 +79,8 @@ class Estimator:
         if size is not None and size > 0.5001 and not self.array.circular and not self._warned_of_aliases:
             self._warned_of_aliases = True
             log.warning(
-                "elements are %.3g wavelengths apart, so angles beyond %.0f degrees are reported as their "
-                "alias nearest "
-                "broadside",
+                "elements are %.3g wavelengths apart, so angles beyond %.0f degrees are reported as their alias "
+                "nearest broadside",
                 size,
                 np.degrees(np.arcsin(0.5 / size)),
             )

@@ -23,8 +23,8 @@ from .window_block import WindowBlock
 
 ANGLE = pmt.intern("angle")
 GLANCE_SECONDS = 0.04
-LONGEST_BATCH = 4096
-ANGLE_BUFFER, SPECTRUM_BUFFER = 16384, 4096
+LONGEST_BATCH = 8192
+ANGLE_BUFFER, SPECTRUM_BUFFER = 32768, 4096
 
 
 class angle_estimator(WindowBlock):

@@ -17,7 +17,7 @@ from .messages import WINDOWS, run_to_pmt
 
 def covariance_buffer(channels: int) -> int:
     """Items in a buffer of covariances: enough for long batches, and a whole number of memory pages."""
-    return 8192 if channels <= 8 else 512
+    return 16384 if channels <= 8 else 512
 
 
 class covariance(Block):

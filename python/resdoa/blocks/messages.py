@@ -67,9 +67,7 @@ def reports_to_pmt(estimates: Estimates, run: WindowRun) -> list[Pmt]:
     times = run.times(len(estimates))
     for kind in np.flatnonzero(np.bincount(kinds)).tolist():
         rows, (count, valid) = np.flatnonzero(kinds == kind), divmod(kind, 2)
-        zeros = (0.0,) * count
-        blank = Report(zeros, zeros, zeros, 0, bool(valid), 0.0, times and Time(0, 0.0), *run.steady())  # type: ignore[arg-type]
-        wire, layout = _template(blank)
+        wire, layout = _template(count, bool(valid), bool(times), run.steady())
         table = np.frombuffer(bytearray(wire * len(rows)), layout)
         for key in ("angles", "sigmas", "snr_db"):
             table[key] = getattr(estimates, key)[rows, :count]
@@ -81,11 +79,11 @@ def reports_to_pmt(estimates: Estimates, run: WindowRun) -> list[Pmt]:
 
 
 @lru_cache(256)
-def _template(report: Report) -> tuple[bytes, np.dtype]:
+def _template(count: int, valid: bool, timed: bool, steady: tuple) -> tuple[bytes, np.dtype]:
     """A serialised report, and a record type with a field on each number. PMT ends each entry with its value."""
-    floats = np.dtype((">f4", (len(report.angles),)))
+    floats, zeros = np.dtype((">f4", (count,))), [0.0] * count
     changing: dict[str, Any] = {"angles": floats, "sigmas": floats, "snr_db": floats, "offset": ">u8", "fit": ">f8"}
-    rest = report_to_pmt(report)
+    rest = report_to_pmt(Report(zeros, zeros, zeros, 0, valid, 0.0, Time(0, 0.0) if timed else None, *steady))
     wire = pmt.serialize_str(rest)
     fields: dict[str, tuple[Any, int]] = {}
     while not pmt.is_null(rest):

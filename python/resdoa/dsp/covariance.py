@@ -11,7 +11,9 @@ from typing import Any
 
 import numba
 import numpy as np
+from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic
 from numpy.typing import ArrayLike
 
@@ -111,6 +113,19 @@ def _floats_at(typing_context: Any, address: Any) -> Any:
     )
 
 
+@intrinsic
+def _prefetch(typing_context: Any, address: Any) -> Any:
+    """Start to load the cache line at ``address``, which need not be mapped."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        shape = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+        function = cgutils.get_or_insert_function(builder.module, shape, "llvm.prefetch.p0")
+        reading, second_level, data = map(cgutils.int32_t, (0, 2, 1))
+        builder.call(function, [builder.inttoptr(values[0], cgutils.voidptr_t), reading, second_level, data])
+
+    return types.void(address), lower
+
+
 @partial(kernel, reorder_sums=True)
 def _push(
     addresses: Any,
@@ -141,7 +156,7 @@ def _push(
         if filled + count < length:
             break
         counters[POSITION], counters[FILLED] = position + length, 0
-        _sum_products(block, length, products, sums)
+        _sum_products(block, length, products, sums, addresses, 8 * taken)
         if remove_dc:
             _remove_dc(products, sums, length, dc)
         for window in range(oldest, newest + 1):
@@ -163,9 +178,13 @@ def _split(pairs: Any, real: Any, imag: Any) -> None:
 
 
 @helper
-def _sum_products(block: Any, length: int, products: Any, sums: Any) -> None:
-    """The upper triangle of X X^H, and each channel's sum. Rows of ``block`` are real and imaginary parts in turn."""
+def _sum_products(block: Any, length: int, products: Any, sums: Any, addresses: Any, next_byte: int) -> None:
+    """The upper triangle of X X^H, and each channel's sum. Rows of ``block`` are real and imaginary parts in turn.
+
+    Fetching a block from another core takes as long as multiplying it, so the next one is fetched meanwhile.
+    """
     padded = length + -length % BLOCK_PADDING
+    fetched, share = 0, 64 * (padded // 8 // ((len(sums) + 1) ** 2 // 4) + 1)
     for row in range(len(block)):
         for t in range(length, padded):
             block[row, t] = 0
@@ -175,6 +194,10 @@ def _sum_products(block: Any, length: int, products: Any, sums: Any) -> None:
             real, imag = real + block[2 * i, t], imag + block[2 * i + 1, t]
         sums[i] = complex(real, imag)
         for j in range(i, len(sums), 2):  # two columns at once, since eight sums just fill the multipliers' pipelines
+            for address in addresses:
+                for byte in range(fetched, min(fetched + share, 8 * length), 64):
+                    _prefetch(address + np.uintp(next_byte + byte))
+            fetched += share
             k = min(j + 1, len(sums) - 1)
             ac = bd = bc = ad = ae = bf = be = af = np.float32(0)
             for t in range(padded):
