@@ -218,3 +218,11 @@ def test_a_forked_process_estimates_after_its_parent_has_used_threads():
     child.start()
     child.join(60)
     assert child.exitcode == 0
+
+
+def test_a_misfit_that_only_just_shows_is_not_mended_with_a_ghost_source():
+    rng = np.random.default_rng(0)
+    errors = np.exp(np.radians(2) * (rng.standard_normal((8, 2000, 1)) + 1j * rng.standard_normal((8, 2000, 1))))
+    waves = 10 ** (4 / 20) * steering(ULA8, [-30])[:, :, None] * noise(rng, 2000, 500)
+    windows = covariances((errors * waves + noise(rng, 8, 2000, 500)).reshape(8, -1))
+    assert np.mean(resdoa.Estimator(text(ULA8)).estimate(windows).counts != 1) < 0.004

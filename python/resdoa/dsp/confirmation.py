@@ -11,6 +11,9 @@ Maximum likelihood reaches the Cramer-Rao bound where its model holds, and inven
    of it, that pair stands. An echo that cancels part of its parent hides both from a spectrum.
 """
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 
 from .arrays import wrap
@@ -20,6 +23,8 @@ from .likelihood import CORRELATED, INDEPENDENT, Likelihood, SignalModel
 ROUNDS = 6
 # Falls in chi-squared. Adding a source overrules the proposal, so it takes more evidence than keeping one.
 TO_ADD, TO_KEEP = 22.0, 14.0
+# A few degrees of array error leak this share of the signal, and one ghost source can then mend a marginal misfit.
+LEAKAGE, TO_ADD_IN_LEAKAGE = 0.04, 70.0
 WORTH_TRYING = 0.35  # share of the excess misfit that a further source must promise to remove
 DOUBTFUL = 22.0  # a power's squared standard score, under which dropping its source is tried
 WEAKEST_ECHO = 10 ** (-8 / 10)  # between the 6 dB that makes an echo a source and the 10 dB that does not
@@ -95,9 +100,9 @@ def _search(likelihood: Likelihood, model: SignalModel, windows: np.ndarray, bes
     """Improve ``best`` in place, a source at a time."""
     scale, changed = likelihood.scale, np.ones(len(windows), bool)
 
-    def attempt(rows: np.ndarray, start: np.ndarray, needed: float) -> None:
+    def attempt(rows: np.ndarray, start: np.ndarray, needed: Callable[[Fits], Any]) -> None:
         trial = likelihood.fit(model, windows[rows], start)
-        better = scale * (best.misfit[rows] - trial.misfit) > needed
+        better = scale * (best.misfit[rows] - trial.misfit) > needed(trial)
         best.table[rows[better]], changed[rows[better]] = trial.table[better], True
 
     for _ in range(ROUNDS):
@@ -106,14 +111,19 @@ def _search(likelihood: Likelihood, model: SignalModel, windows: np.ndarray, bes
         room = 1 - best.counts / (likelihood.elements - 1)  # in a crowd the others must move too, so promises run low
         least_promise = np.maximum(TO_ADD / 3, WORTH_TRYING * room * likelihood.excess(model, best))
         if len(rows := np.flatnonzero(unsettled & (scale * best.gain > least_promise))):
-            attempt(rows, best.grown[rows], TO_ADD)
+            attempt(rows, best.grown[rows], _evidence_to_add)
         if len(
             rows := np.flatnonzero(unsettled & (best.support * likelihood.snapshots < DOUBTFUL) & (best.counts > 1))
         ):
             others = np.arange(best.coordinates.shape[1]) != best.weakest[rows, None]
-            attempt(rows, _only(others, best.coordinates[rows]), -TO_KEEP)
+            attempt(rows, _only(others, best.coordinates[rows]), lambda _: -TO_KEEP)
         if not changed.any():
             break
+
+
+def _evidence_to_add(grown: Fits) -> np.ndarray:
+    faint = np.fmin.reduce(grown.powers, axis=1) < LEAKAGE * np.nansum(grown.powers, axis=1)
+    return np.where(faint, TO_ADD_IN_LEAKAGE, TO_ADD)
 
 
 def _settled_errors(likelihood: Likelihood, model: SignalModel, fits: Fits, proposed_errors: np.ndarray) -> np.ndarray:
