@@ -155,6 +155,7 @@ def test_a_wide_line_reports_the_nearest_alias_and_warns_once(caplog):
     ("make", "remedy"),
     [
         (lambda: resdoa.Estimator("ula:12:0.5wl"), "train_model.py --array ula:12:0.5wl.*root-music"),
+        (lambda: resdoa.Estimator("ula:24:0.5wl"), "0.5wl: use the method root-music.*up to 16"),
         (lambda: resdoa.Estimator("uca:5:0.9wl"), "train_model.py --array uca:5:0.9wl.*music"),
         (lambda: resdoa.Estimator("uca:5:0.2m").check(frequency=2e9), "radii of"),
         (lambda: resdoa.Estimator("ula:4:0.5wl", model="ula8"), "is for ula:8"),

@@ -8,6 +8,7 @@ from numbers import Real
 from .errors import ParameterError
 
 MAX_ELEMENTS = 64
+MAX_NETWORK_ELEMENTS = 16
 MAX_SNAPSHOTS = 100_000_000
 
 

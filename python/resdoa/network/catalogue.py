@@ -4,6 +4,7 @@
 import os
 from pathlib import Path
 
+from ..checks import MAX_NETWORK_ELEMENTS
 from ..dsp.arrays import Array
 from ..errors import ModelError
 from .card import CARD_FILE, Card, FieldReadout, read_card
@@ -52,6 +53,8 @@ def remedies(array: Array, size: float | None = None) -> str:
     """What to do about an array that no model covers."""
     wanted = array if size is None or size == array.length else f"{array.kind}:{array.elements}:{size:.3g}wl"
     method = "music" if array.circular else "root-music"
+    if array.elements > MAX_NETWORK_ELEMENTS:
+        return f"use the method {method}, since networks serve up to {MAX_NETWORK_ELEMENTS} elements"
     return (
         f"train one with `python train_model.py --array {wanted} --minutes 20` and pass it as the model, "
         f"or use the method {method}"

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import msgspec
 
+from ..checks import MAX_NETWORK_ELEMENTS
 from ..dsp.arrays import Array, parse_array
 from ..errors import ModelError, ParameterError
 from ..network.card import Card, checksum, read_card, read_network, write_model
@@ -18,7 +19,6 @@ from .paper_task import PaperTask
 from .recipe import Recipe
 from .task import Task
 
-MAX_ELEMENTS = 16
 CURVES_FILE = "training.png"
 
 
@@ -53,8 +53,8 @@ def resume(folder: Path) -> Card:
 
 def _task(recipe: Recipe, array: Array) -> Task:
     """The recipe's task. Fills in the recipe's defaults, so that checkpoints and cards hold the whole of it."""
-    if array.elements > MAX_ELEMENTS:
-        raise ParameterError(f"networks serve up to {MAX_ELEMENTS} elements: use the method music for {array}")
+    if array.elements > MAX_NETWORK_ELEMENTS:
+        raise ParameterError(f"networks serve up to {MAX_NETWORK_ELEMENTS} elements: use the method music for {array}")
     scenes = recipe.scenes
     task = PaperTask(recipe, array, scenes) if isinstance(scenes, PaperConditions) else FieldTask(recipe, array, scenes)
     recipe.network.widths, recipe.network.bins = recipe.network.widths or task.widths, task.bins
