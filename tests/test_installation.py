@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 import os
+import runpy
 import subprocess
 import sys
 import zipfile
@@ -43,3 +44,13 @@ def test_an_installation_holds_the_package_models_and_blocks(tmp_path, install):
         text=True,
     )
     assert done.stdout.strip() == str(package / "__init__.py"), done.stderr
+
+
+def test_the_environment_links_the_checkout_where_no_installer_writes(tmp_path):
+    packages = tmp_path / "lib/python3.11/site-packages"
+    (packages / "gnuradio/resdoa").mkdir(parents=True)
+    (tmp_path / "bin").mkdir()
+    runpy.run_path(str(ROOT / "tools/build_environment.py"))["link_checkout"](tmp_path)
+    searched = Path(next(packages.glob("*.pth")).read_text().strip())
+    assert (searched / "gnuradio/resdoa").samefile(ROOT / "python/resdoa")
+    assert not (packages / "gnuradio/resdoa").exists()

@@ -70,12 +70,16 @@ def install_python_packages(prefix: Path) -> None:
 
 
 def link_checkout(prefix: Path) -> None:
-    """An editable pip install would hide the rest of ``gnuradio``, so the source folder is linked in instead."""
-    package = next(prefix.glob("lib/python3.*/site-packages/gnuradio")) / "resdoa"
-    if package.is_dir() and not package.is_symlink():
-        shutil.rmtree(package)
-    package.unlink(missing_ok=True)
-    package.symlink_to(ROOT / "python/resdoa")
+    """An editable pip install would hide the rest of ``gnuradio``, so the source folder is linked in instead.
+
+    The link lies outside site-packages, where installing or uninstalling the module would write through it.
+    """
+    packages, link = next(prefix.glob("lib/python3.*/site-packages")), prefix / "checkout/gnuradio/resdoa"
+    shutil.rmtree(packages / "gnuradio/resdoa", ignore_errors=True)  # an installed copy would come first
+    link.parent.mkdir(parents=True, exist_ok=True)
+    link.unlink(missing_ok=True)
+    link.symlink_to(ROOT / "python/resdoa")
+    (packages / "resdoa-checkout.pth").write_text(f"{link.parents[1]}\n")
     command = prefix / "bin/resdoa"
     command.write_text(
         (ROOT / "apps/resdoa.in").read_text().replace("@Python3_EXECUTABLE@", str(prefix / "bin/python"))
