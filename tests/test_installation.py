@@ -7,6 +7,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
+from gnuradio.resdoa.dsp.compiling import kernel
 
 ROOT = Path(__file__).parent.parent
 SCRIPT = "from gnuradio import resdoa; assert resdoa.Estimator('uca:5:0.3wl'); print(resdoa.__file__)"
@@ -54,3 +55,8 @@ def test_the_environment_links_the_checkout_where_no_installer_writes(tmp_path):
     searched = Path(next(packages.glob("*.pth")).read_text().strip())
     assert (searched / "gnuradio/resdoa").samefile(ROOT / "python/resdoa")
     assert not (packages / "gnuradio/resdoa").exists()
+
+
+def test_kernels_run_where_no_folder_can_keep_them(monkeypatch):
+    monkeypatch.setattr("numba.core.caching._CacheLocator.ensure_cache_path", lambda _: os.mkdir("/"))
+    assert kernel(lambda x: x + 1)(2) == 3

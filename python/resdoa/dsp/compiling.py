@@ -30,11 +30,13 @@ _CACHE = _cache_folder()
 
 
 def kernel(function: Callable[..., Any], reorder_sums: bool = False) -> Any:
-    """Compile on first call, keep the result on disk, and release the GIL while running."""
+    """Compile on first call, keep the result on disk if any folder takes it, and release the GIL while running."""
+    options = {**_OPTIONS, "nogil": True, "fastmath": {"contract", "reassoc", "nsz"} if reorder_sums else False}
     theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, _CACHE
     try:
-        fastmath = {"contract", "reassoc", "nsz"} if reorder_sums else False
-        return numba.njit(function, nogil=True, cache=True, fastmath=fastmath, **_OPTIONS)
+        return numba.njit(function, cache=True, **options)
+    except RuntimeError:  # a read-only installation and no home, as under a locked-down service
+        return numba.njit(function, **options)
     finally:
         numba.config.CACHE_DIR = theirs
 
