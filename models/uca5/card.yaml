@@ -7,23 +7,23 @@ readout:
   snapshots: [16, 1000000]
   bins: 80
   gates:
-  - [16, 4.91]
-  - [64, 5.25]
-  - [500, 4.53]
-  - [5000, 3.76]
-  - [1000000, -0.64]
-commands: [python train_model.py --array uca:5:0.28wl --samples 14000000]
-samples_seen: 14000128
-weights: 282249
-scores: {validation_f: 0.8239, two_sigma_coverage: 0.9365}
+  - [16, 5.06]
+  - [64, 4.08]
+  - [500, 3.26]
+  - [5000, 3.72]
+  - [1000000, -0.5]
+commands: [python train_model.py --recipe uca5]
+samples_seen: 100001792
+weights: 169417
+scores: {validation_f: 0.8285, two_sigma_coverage: 0.9408}
 recipe:
   version: 1
   array: uca:5:0.28wl
   seed: 0
-  samples: 14000000
+  samples: 100000000
   minutes: null
   network:
-    widths: [128, 128, 144]
+    widths: [96, 96, 112]
     depth: 2
     bins: 80
     branch_dropout: 0.0
@@ -54,4 +54,4 @@ recipe:
     smear: 0.15
     faults: 0.03
   departures: []
-sha256: da2f00ba552c64d084edabe4dc0d8f719ddf3c524b74771aa62e04d8c09a7ea3
+sha256: 2965ff40862a33b316cece5c8afc343aca07423826d47dad3e13f76dad3d99a4

@@ -7,23 +7,23 @@ readout:
   snapshots: [16, 1000000]
   bins: 128
   gates:
-  - [16, 4.05]
-  - [64, 3.82]
-  - [500, 4.35]
-  - [5000, 3.43]
-  - [1000000, -2.64]
-commands: [python train_model.py --array ula:8:0.5wl --samples 20000000]
-samples_seen: 20000768
-weights: 379432
-scores: {validation_f: 0.8744, two_sigma_coverage: 0.9347}
+  - [16, 3.64]
+  - [64, 3.33]
+  - [500, 4.11]
+  - [5000, 3.51]
+  - [1000000, -3.0]
+commands: [python train_model.py --recipe ula8]
+samples_seen: 80001024
+weights: 245832
+scores: {validation_f: 0.8778, two_sigma_coverage: 0.9361}
 recipe:
   version: 1
   array: ula:8:0.5wl
   seed: 0
-  samples: 20000000
+  samples: 80000000
   minutes: null
   network:
-    widths: [144, 144, 160]
+    widths: [112, 112, 128]
     depth: 2
     bins: 128
     branch_dropout: 0.0
@@ -54,4 +54,4 @@ recipe:
     smear: 0.15
     faults: 0.03
   departures: []
-sha256: 958a57ccd4319a48ffa9d119fff35edb3d3b65355a0c3b9ed9dc68265f7d4542
+sha256: 2582fccc8f8219e38f8981f863bd42a4c1987e6c4900909bd91b65ab1499467c

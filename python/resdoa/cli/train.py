@@ -21,7 +21,7 @@ FINE_TUNING_RATE = 0.3
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--array", help="such as ula:12:0.5wl or uca:6:0.2m (default: the recipe's, ula:8:0.5wl)")
-    parser.add_argument("--recipe", help="a YAML file, or default, paper-a, paper-b, paper-c or paper-b-cpu")
+    parser.add_argument("--recipe", help="a YAML file, or a built-in recipe such as default or paper-b")
     parser.add_argument(
         "--minutes", type=float, help=f"time to train for (default: the recipe's, or {DEFAULT_MINUTES})"
     )
