@@ -145,9 +145,14 @@ def _plot(results: list[tuple[trials.Sweep, Curves]], names: list[str], title: s
             bottom.plot(sweep.values, bound, "k--", linewidth=1, label="Cramer-Rao bound")
         scale = "log" if sweep.logarithmic else "linear"
         top.set(xscale=scale, ylim=(-0.02, 1.02), ylabel="F-score")
-        bottom.set(xscale=scale, yscale="log", xlabel=sweep.label, ylabel="rms error of hits, degrees")
-        top.grid(alpha=0.3)
-        bottom.grid(alpha=0.3)
+        bottom.set(xscale=scale, xlabel=sweep.label, ylabel="rms error of hits, degrees")
+        low, high = bottom.dataLim.intervaly
+        bottom.set_yscale("log" if high > 20 * low else "linear")
+        bottom.yaxis.set_major_formatter("{x:g}")
+        for axes in (top, bottom):
+            axes.grid(alpha=0.3)
+            if sweep.logarithmic:
+                axes.set_xticks(sweep.values[::2], [f"{value:,.10g}" for value in sweep.values[::2]])
     figure.suptitle(title)
     figure.legend(*bottom.get_legend_handles_labels(), loc="outside lower center", ncols=5)
     figure.savefig(path)
