@@ -7,20 +7,20 @@ readout:
   snapshots: [16, 1000000]
   bins: 64
   gates:
-  - [16, 3.02]
-  - [64, 2.73]
-  - [500, 2.09]
-  - [5000, 2.29]
-  - [1000000, -0.45]
-commands: [python train_model.py --array ula:4:0.5wl --samples 6000000]
-samples_seen: 6000640
+  - [16, 3.69]
+  - [64, 3.13]
+  - [500, 2.53]
+  - [5000, 2.43]
+  - [1000000, 0.04]
+commands: [python train_model.py --array ula:4:0.5wl --samples 20000000]
+samples_seen: 20000768
 weights: 163780
-scores: {validation_f: 0.8341, two_sigma_coverage: 0.937}
+scores: {validation_f: 0.8386, two_sigma_coverage: 0.9336}
 recipe:
   version: 1
   array: ula:4:0.5wl
   seed: 0
-  samples: 6000000
+  samples: 20000000
   minutes: null
   network:
     widths: [96, 96, 112]
@@ -54,4 +54,4 @@ recipe:
     smear: 0.15
     faults: 0.03
   departures: []
-sha256: fd57d23a14729e14ea2863f005a00722300768d733dd1506511939e8853331b4
+sha256: f13d569503293faa4014b600493e967c2c89f0de1248484e25d2827186409167

@@ -7,20 +7,20 @@ readout:
   snapshots: [16, 1000000]
   bins: 80
   gates:
-  - [16, 4.05]
-  - [64, 3.38]
-  - [500, 3.46]
-  - [5000, 2.64]
-  - [1000000, -0.28]
-commands: [python train_model.py --array ula:5:0.5wl --samples 7000000]
-samples_seen: 7000064
+  - [16, 4.82]
+  - [64, 3.78]
+  - [500, 2.94]
+  - [5000, 3.13]
+  - [1000000, -0.37]
+commands: [python train_model.py --array ula:5:0.5wl --samples 20000000]
+samples_seen: 20000768
 weights: 222249
-scores: {validation_f: 0.8586, two_sigma_coverage: 0.9405}
+scores: {validation_f: 0.8637, two_sigma_coverage: 0.938}
 recipe:
   version: 1
   array: ula:5:0.5wl
   seed: 0
-  samples: 7000000
+  samples: 20000000
   minutes: null
   network:
     widths: [112, 112, 128]
@@ -54,4 +54,4 @@ recipe:
     smear: 0.15
     faults: 0.03
   departures: []
-sha256: 694418aeae31a9e41c1235d7df2ff690956c449dbc885ce64fe4cf708d8630e5
+sha256: 08bdb4c1d3dc24214c9987f38056ed1b5ffc8e855b1ccf8165c43dce88dbfa9c
