@@ -5,6 +5,7 @@ import multiprocessing
 import numpy as np
 import pytest
 from gnuradio import resdoa
+from gnuradio.resdoa.evaluation.trials import NOISES
 from gnuradio.resdoa.scoring import coverage, match
 from hypothesis import given
 from hypothesis import strategies as st
@@ -227,3 +228,9 @@ def test_a_misfit_that_only_just_shows_is_not_mended_with_a_ghost_source():
     waves = 10 ** (4 / 20) * steering(ULA8, [-30])[:, :, None] * noise(rng, 2000, 500)
     windows = covariances((errors * waves + noise(rng, 8, 2000, 500)).reshape(8, -1))
     assert np.mean(resdoa.Estimator(text(ULA8)).estimate(windows).counts != 1) < 0.004
+
+
+def test_three_elements_seldom_take_narrow_noise_for_a_source():
+    array = resdoa.ULA(3, 0.5)
+    noise, _ = NOISES["uneven, oversampled"].draw(np.random.default_rng(0), array, 60_000)
+    assert np.mean(resdoa.Estimator(array).estimate(noise.covariances).counts > 0) < 0.005

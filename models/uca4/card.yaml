@@ -9,9 +9,9 @@ readout:
   gates:
   - [16, 3.42]
   - [64, 2.7]
-  - [500, 2.41]
-  - [5000, 3.42]
-  - [1000000, 1.04]
+  - [500, 2.39]
+  - [5000, 3.2]
+  - [1000000, 1.16]
 commands: [python train_model.py --array uca:4:0.25wl --samples 6000000]
 samples_seen: 6000640
 weights: 215732

@@ -11,7 +11,7 @@ readout:
   - [64, 4.08]
   - [500, 3.26]
   - [5000, 3.72]
-  - [1000000, -0.5]
+  - [1000000, 0.1]
 commands: [python train_model.py --recipe uca5]
 samples_seen: 100001792
 weights: 169417

@@ -9,8 +9,8 @@ readout:
   gates:
   - [16, 4.8]
   - [64, 5.47]
-  - [500, 5.83]
-  - [5000, 5.27]
+  - [500, 5.84]
+  - [5000, 4.82]
   - [1000000, 1.0]
 commands: [python train_model.py --array uca:8:0.5wl --samples 7000000]
 samples_seen: 7000064

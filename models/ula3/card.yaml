@@ -9,8 +9,8 @@ readout:
   gates:
   - [16, 2.8]
   - [64, 2.46]
-  - [500, 1.56]
-  - [5000, 1.59]
+  - [500, 2.08]
+  - [5000, 2.05]
   - [1000000, 0.51]
 commands: [python train_model.py --array ula:3:0.5wl --samples 3000000]
 samples_seen: 3000320

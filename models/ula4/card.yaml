@@ -11,7 +11,7 @@ readout:
   - [64, 3.13]
   - [500, 2.53]
   - [5000, 2.43]
-  - [1000000, 0.04]
+  - [1000000, 1.69]
 commands: [python train_model.py --array ula:4:0.5wl --samples 20000000]
 samples_seen: 20000768
 weights: 163780

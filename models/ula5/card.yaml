@@ -11,7 +11,7 @@ readout:
   - [64, 3.78]
   - [500, 2.94]
   - [5000, 3.13]
-  - [1000000, -0.37]
+  - [1000000, -0.36]
 commands: [python train_model.py --array ula:5:0.5wl --samples 20000000]
 samples_seen: 20000768
 weights: 222249

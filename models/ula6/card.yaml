@@ -10,7 +10,7 @@ readout:
   - [16, 4.63]
   - [64, 3.82]
   - [500, 3.36]
-  - [5000, 3.41]
+  - [5000, 3.17]
   - [1000000, -0.91]
 commands: [python train_model.py --array ula:6:0.5wl --samples 6000000]
 samples_seen: 6000640

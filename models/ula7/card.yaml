@@ -8,9 +8,9 @@ readout:
   bins: 112
   gates:
   - [16, 5.3]
-  - [64, 4.52]
-  - [500, 3.94]
-  - [5000, 3.73]
+  - [64, 4.51]
+  - [500, 4.01]
+  - [5000, 3.11]
   - [1000000, -1.51]
 commands: [python train_model.py --array ula:7:0.5wl --samples 6000000]
 samples_seen: 6000640

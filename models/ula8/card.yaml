@@ -11,7 +11,7 @@ readout:
   - [64, 3.33]
   - [500, 4.11]
   - [5000, 3.51]
-  - [1000000, -3.0]
+  - [1000000, -2.64]
 commands: [python train_model.py --recipe ula8]
 samples_seen: 80001024
 weights: 245832

@@ -29,6 +29,8 @@ HIT_TOLERANCE = 0.125  # of a beamwidth, which is 1 / L turns
 USES, REUSE_DISTANCE = 3, 40
 # Noise windows per length, the share of them that may pass the gate, and their unevenness in dB and oversampling.
 GATE_NOISES = ((40_000, 4e-5, 0.0, 1), (10_000, 2.5e-3, 1.0, 4))
+# Two elements are not held to this one: they cannot tell it from a faint source, and would go deaf below -4 dB.
+NARROW_NOISE = (3000, 0.02, 1.0, 16)
 GATE_LENGTHS = (16, 64, 500, 5000, 1_000_000)
 
 
@@ -98,7 +100,7 @@ class FieldTask(Task):
     def _gate(self, predict: Predictor, snapshots: int) -> float:
         """The log-odds of a source that noise rarely reaches. Its tail is exponential, so a few cases fix it."""
         rng, levels = np.random.default_rng([0, 3, snapshots]), [-3.0]
-        for windows, allowed, uneven_db, oversampling in GATE_NOISES:
+        for windows, allowed, uneven_db, oversampling in GATE_NOISES + (NARROW_NOISE,) * (self._array.elements > 2):
             noise = noise_windows(rng, self._array, self._conditions, windows, snapshots, uneven_db, oversampling)
             vectors, frames, _ = self._features(noise)
             highest = np.sort(read_proposals(predict(vectors), frames, self.bins).presence)[-60:]
