@@ -1,7 +1,7 @@
-# Case B of Liu (2020) for two CPU-hours instead of twenty GPU-hours. This makes the shipped model paper-b.
+# Case B of Liu (2020) for hours on a CPU instead of twenty GPU-hours. This makes the shipped model paper-b.
 version: 1
 array: ula:8:0.5wl
-samples: 160000000
+samples: 176000000
 network:
   widths: [180, 200, 220]
   depth: 4
