@@ -15,7 +15,7 @@ readout:
 commands: [python train_model.py --array uca:4:0.25wl --samples 6000000]
 samples_seen: 6000640
 weights: 215732
-scores: {validation_f: 0.8111, two_sigma_coverage: 0.941}
+scores: {validation_f: 0.8112, two_sigma_coverage: 0.9411}
 recipe:
   version: 1
   array: uca:4:0.25wl

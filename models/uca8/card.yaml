@@ -15,7 +15,7 @@ readout:
 commands: [python train_model.py --array uca:8:0.5wl --samples 7000000]
 samples_seen: 7000064
 weights: 456984
-scores: {validation_f: 0.8024, two_sigma_coverage: 0.9343}
+scores: {validation_f: 0.802, two_sigma_coverage: 0.9336}
 recipe:
   version: 1
   array: uca:8:0.5wl

@@ -15,7 +15,7 @@ readout:
 commands: [python train_model.py --array ula:3:0.5wl --samples 3000000]
 samples_seen: 3000320
 weights: 158719
-scores: {validation_f: 0.85, two_sigma_coverage: 0.9437}
+scores: {validation_f: 0.8492, two_sigma_coverage: 0.9443}
 recipe:
   version: 1
   array: ula:3:0.5wl

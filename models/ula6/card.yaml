@@ -15,7 +15,7 @@ readout:
 commands: [python train_model.py --array ula:6:0.5wl --samples 6000000]
 samples_seen: 6000640
 weights: 290414
-scores: {validation_f: 0.8541, two_sigma_coverage: 0.9332}
+scores: {validation_f: 0.8544, two_sigma_coverage: 0.9334}
 recipe:
   version: 1
   array: ula:6:0.5wl

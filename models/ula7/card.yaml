@@ -15,7 +15,7 @@ readout:
 commands: [python train_model.py --array ula:7:0.5wl --samples 6000000]
 samples_seen: 6000640
 weights: 368563
-scores: {validation_f: 0.8591, two_sigma_coverage: 0.9382}
+scores: {validation_f: 0.8582, two_sigma_coverage: 0.9373}
 recipe:
   version: 1
   array: ula:7:0.5wl
