@@ -36,6 +36,8 @@ def bin_angles(bins: int) -> np.ndarray:
 def smoothed_labels(angles: np.ndarray, bins: int) -> np.ndarray:
     """The sum over sources of f_j = 0.8 if j = i, else 0.1 x 2^-|j - i|, with distances taken around (Eq. 12).
 
+    A source between two bins shares its label between them, so that Eq. 14 can tell where it lies.
+
     Args:
         angles: [N, K] degrees, NaN-padded.
         bins: Number of outputs.
@@ -43,17 +45,21 @@ def smoothed_labels(angles: np.ndarray, bins: int) -> np.ndarray:
     Returns:
         [N, bins] float32.
     """
-    nearest = np.where(np.isnan(angles), bins, np.rint((angles + 90) * bins / 180) % bins).astype(int)
-    return _label_table(bins)[nearest.T].sum(axis=0)
+    windows, sources = np.nonzero(~np.isnan(angles))
+    below, share_above = np.divmod((angles[windows, sources] + 90) * bins / 180, 1)
+    impulses = np.zeros((len(angles), bins), np.float32)
+    np.add.at(impulses, (windows, below.astype(int) % bins), (1 - share_above).astype(np.float32))
+    np.add.at(impulses, (windows, (below.astype(int) + 1) % bins), share_above.astype(np.float32))
+    return impulses @ _label_table(bins)
 
 
 @cache
 def _label_table(bins: int) -> np.ndarray:
-    """One label per source bin, and a last row of zeros for padding."""
+    """One label per source bin."""
     apart = np.abs(np.arange(bins)[:, None] - np.arange(bins))
     apart = np.minimum(apart, bins - apart)
     smoothed = np.where(apart == 0, PEAK, 0.1 * 2.0 ** -np.minimum(apart, 60))  # subnormal floats are slow
-    return np.vstack([smoothed, np.zeros(bins)]).astype(np.float32)
+    return smoothed.astype(np.float32)
 
 
 def amplitude_offsets(outputs: np.ndarray) -> np.ndarray:

@@ -31,26 +31,37 @@ class PaperTask(Task):
         self.inputs = array.elements**2
         self.outputs = self.bins = recipe.network.bins or 180
         self.widths = [180, 360, 720]
-        self._size = min(conditions.set_size, recipe.samples or conditions.set_size)
+        rng = np.random.default_rng([recipe.seed, 0])
+        self._size = min(conditions.set_size or 0, recipe.samples or conditions.set_size or 0)
         self._features = np.empty((self._size, self.inputs), np.float32)
         self._angles = np.empty((self._size, conditions.sources[1]), np.float32)
-        rng = np.random.default_rng([recipe.seed, 0])
         for start in tqdm(range(0, self._size, CHUNK), "training set", leave=False, disable=None):
             part = slice(start, start + CHUNK)
-            covariances, angles = paper_windows(rng, array, conditions, len(self._features[part]))
-            self._features[part], self._angles[part] = paper_features(covariances), angles
+            self._features[part], self._angles[part] = self._draw(rng, conditions, len(self._features[part]))
         self._epoch, self._order = -1, np.zeros(0, int)
-        covariances, self._truths = paper_windows(rng, array, conditions.for_validation(), VALIDATION_WINDOWS)
-        self._validation = paper_features(covariances)
+        self._validation, self._truths = self._draw(rng, conditions.for_validation(), VALIDATION_WINDOWS)
 
     def batch(self, step: int) -> tuple[np.ndarray, np.ndarray]:
         size = self._recipe.optimiser.batch
+        if self._size:
+            features, angles = self._from_fixed_set(step, size)
+        else:
+            features, angles = self._draw(np.random.default_rng([self._recipe.seed, 2, step]), self._conditions, size)
+        return features, smoothed_labels(angles, self.bins)
+
+    def _draw(
+        self, rng: np.random.Generator, conditions: PaperConditions, windows: int
+    ) -> tuple[np.ndarray, np.ndarray]:
+        covariances, angles = paper_windows(rng, self._array, conditions, windows)
+        return paper_features(covariances), angles
+
+    def _from_fixed_set(self, step: int, size: int) -> tuple[np.ndarray, np.ndarray]:
         epoch, start = divmod(step * size, self._size)
         if epoch != self._epoch:
             self._epoch = epoch
             self._order = np.random.default_rng([self._recipe.seed, 1, epoch]).permutation(self._size)
         chosen = self._order.take(np.arange(start, start + size), mode="wrap")
-        return self._features[chosen], smoothed_labels(self._angles[chosen], self.bins)
+        return self._features[chosen], self._angles[chosen]
 
     def loss(self, labels: Any, logits: Any) -> Any:
         return spectrum_loss(self._recipe.optimiser.loss, labels, logits)
