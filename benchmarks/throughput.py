@@ -12,8 +12,8 @@ import numpy as np
 from common import endless, items_per_second, samples, seconds_per_call, source_rate
 from gnuradio import blocks, gr, resdoa
 from gnuradio.resdoa.evaluation.tables import table
-from gnuradio.resdoa.io.sigmf_writer import SigmfWriter
-from gnuradio.resdoa.streams import Marks
+from gnuradio.resdoa.recordings.sigmf_writer import SigmfWriter
+from gnuradio.resdoa.streams.tags import StreamTags
 
 ULA8, UCA5 = "ula:8:0.5wl", "uca:5:0.3wl"
 COMMAND = [sys.executable, "-m", "gnuradio.resdoa"]
@@ -59,7 +59,7 @@ def flowgraphs() -> Iterator[str]:
 
 def record(folder: str, array: str, repeats: int) -> Path:
     """A recording of 100,000 samples, ``repeats`` times over."""
-    writer = SigmfWriter(Path(folder) / f"take{repeats}", resdoa.parse_array(array), Marks(rx_rate=1e6), "", False)
+    writer = SigmfWriter(Path(folder) / f"take{repeats}", resdoa.parse_array(array), StreamTags(rx_rate=1e6), "", False)
     streams = list(samples(array, 100_000))
     for _ in range(repeats):
         writer.write(streams)

@@ -8,8 +8,8 @@ import pytest
 from flowgraphs import commander, feed, find, inbox, listen, run, running, tag, time_tag, wait_for
 from gnuradio import blocks, gr, resdoa
 from gnuradio.resdoa.blocks.messages import report_to_pmt, reports_to_pmt
-from gnuradio.resdoa.reports import reports_of
-from gnuradio.resdoa.streams import Marks, Time, WindowRun
+from gnuradio.resdoa.streams.reports import reports_of
+from gnuradio.resdoa.streams.tags import StreamTags, Time, WindowRun
 from scenes import UCA5, ULA8, covariances, found, noise, samples, steering, text
 
 
@@ -45,7 +45,7 @@ def test_batched_messages_equal_those_made_one_by_one():
     x = np.hstack([samples(ULA8, angles, seed=len(angles)) for angles in ([], [5], [-30, 5, 40], [5], [])])
     x[0, -1] = np.nan
     estimates = resdoa.Estimator(text(ULA8)).estimate(covariances(x))
-    for marks in (Marks(), Marks(Time(1_800_000_000, 0.9993), 1e6, 433e6, None, False, True, (5.0,))):
+    for marks in (StreamTags(), StreamTags(Time(1_800_000_000, 0.9993), 1e6, 433e6, None, False, True, (5.0,))):
         run = WindowRun(2**40, 500, 500, marks)
         plain = [pmt.serialize_str(report_to_pmt(report)) for report in reports_of(estimates, run)]
         assert list(map(pmt.serialize_str, reports_to_pmt(estimates, run))) == plain

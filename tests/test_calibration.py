@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 from flowgraphs import commander, feed, find, inbox, listen, resdoa_command, running, tag, wait_for
 from gnuradio import gr, resdoa
-from gnuradio.resdoa.calibrating import Corrector, Measuring
-from gnuradio.resdoa.io.calibration_file import Entry, load_calibrations, save_calibration
-from gnuradio.resdoa.scoring import match
-from gnuradio.resdoa.streams import WindowRun
+from gnuradio.resdoa.calibration.files import Entry, load_calibrations, save_calibration
+from gnuradio.resdoa.calibration.procedure import Corrector, Measuring
+from gnuradio.resdoa.evaluation.scoring import match
+from gnuradio.resdoa.streams.tags import WindowRun
 from heimdall_server import Heimdall
 from hypothesis import given
 from hypothesis import strategies as st

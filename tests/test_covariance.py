@@ -2,7 +2,7 @@
 import numpy as np
 import pytest
 from gnuradio import resdoa
-from gnuradio.resdoa.dsp.covariance import CovarianceStream
+from gnuradio.resdoa.streams.covariance import CovarianceStream
 from hypothesis import given
 from hypothesis import strategies as st
 from scenes import ULA8, covariances, found, noise, samples, steering, text

@@ -5,8 +5,8 @@ import multiprocessing
 import numpy as np
 import pytest
 from gnuradio import resdoa
+from gnuradio.resdoa.evaluation.scoring import coverage, match
 from gnuradio.resdoa.evaluation.trials import NOISES
-from gnuradio.resdoa.scoring import coverage, match
 from hypothesis import given
 from hypothesis import strategies as st
 from scenes import UCA5, ULA8, covariances, found, noise, samples, steering, text

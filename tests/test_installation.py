@@ -7,7 +7,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from gnuradio.resdoa.dsp.compiling import kernel
+from gnuradio.resdoa.kernels.compiling import kernel
 
 ROOT = Path(__file__).parent.parent
 SCRIPT = "from gnuradio import resdoa; assert resdoa.Estimator('uca:5:0.3wl'); print(resdoa.__file__)"

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from flowgraphs import commander, feed, inbox, listen, resdoa_command, run, running, wait_for
 from gnuradio import gr, resdoa
-from gnuradio.resdoa.io import heimdall, kraken
+from gnuradio.resdoa.radios import heimdall, kraken
 from heimdall_server import Heimdall, v1_frame, v2_frame
 from hypothesis import given, settings
 from hypothesis import strategies as st

@@ -9,11 +9,11 @@ import numpy as np
 import pytest
 from flowgraphs import commander, feed, inbox, run, running, wait_for
 from gnuradio import gr, resdoa
-from gnuradio.resdoa.dsp.arrays import wrap
+from gnuradio.resdoa.arrays.directions import wrap
 from gnuradio.resdoa.gui.bearing_widget import status_of
-from gnuradio.resdoa.io import map_http
-from gnuradio.resdoa.reports import Report, reports_of
-from gnuradio.resdoa.streams import WindowRun
+from gnuradio.resdoa.outputs import map_http
+from gnuradio.resdoa.streams.reports import Report, reports_of
+from gnuradio.resdoa.streams.tags import WindowRun
 from PyQt5 import QtWidgets
 from scenes import UCA5, ULA8, covariances, samples, text
 

@@ -7,8 +7,8 @@ import pytest
 from flowgraphs import find
 from gnuradio import resdoa
 from gnuradio.resdoa.cli.main import main
-from gnuradio.resdoa.dsp.paper import amplitude_offsets, read_angles, smoothed_labels
-from gnuradio.resdoa.network.card import read_card
+from gnuradio.resdoa.estimation.network.card import read_card
+from gnuradio.resdoa.estimation.paper.equations import amplitude_offsets, read_angles, smoothed_labels
 from gnuradio.resdoa.simulation.paper import ideal_windows, paper_windows
 from gnuradio.resdoa.training.losses import spectrum_loss
 from gnuradio.resdoa.training.model import residual_network

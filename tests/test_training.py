@@ -7,10 +7,10 @@ import pytest
 from flowgraphs import find
 from gnuradio import resdoa
 from gnuradio.resdoa.cli.main import main
-from gnuradio.resdoa.network.card import read_card, read_network
-from gnuradio.resdoa.network.catalogue import SHIPPED, installed_models
-from gnuradio.resdoa.network.runner import Runner
-from gnuradio.resdoa.training import field_task
+from gnuradio.resdoa.estimation.network.card import read_card, read_network
+from gnuradio.resdoa.estimation.network.catalogue import SHIPPED, installed_models
+from gnuradio.resdoa.estimation.network.runner import Runner
+from gnuradio.resdoa.training import proposer_task
 from gnuradio.resdoa.training.export import to_litert, weights_of
 from gnuradio.resdoa.training.model import residual_network
 from gnuradio.resdoa.training.recipe import Architecture, recipe_of
@@ -44,10 +44,10 @@ def test_a_new_model_serves_its_array_and_an_interrupted_run_resumes_to_the_same
     assert np.nanmedian(angles[:, 0]) == pytest.approx(130, abs=1)
     assert main(["train", "--recipe", recipe]) == 1 and "--overwrite" in capsys.readouterr().err
 
-    batch, words = field_task.FieldTask.batch, ["train", "--recipe", recipe, "--output", str(tmp_path / "again")]
+    batch, words = proposer_task.ProposerTask.batch, ["train", "--recipe", recipe, "--output", str(tmp_path / "again")]
     with monkeypatch.context() as patched:
         patched.setattr(
-            field_task.FieldTask,
+            proposer_task.ProposerTask,
             "batch",
             lambda task, step: (step == 70 and signal.raise_signal(signal.SIGINT)) or batch(task, step),
         )
@@ -58,7 +58,7 @@ def test_a_new_model_serves_its_array_and_an_interrupted_run_resumes_to_the_same
 
 
 def test_fine_tuning_starts_from_a_shipped_model(tmp_path, monkeypatch):
-    monkeypatch.setattr(field_task, "GATE_LENGTHS", (500,))
+    monkeypatch.setattr(proposer_task, "GATE_LENGTHS", (500,))
     assert main(["train", "--from", "ula2", "--samples", "1e4", "--output", str(tmp_path / "tuned")]) == 0
     parent, tuned = read_card(SHIPPED / "ula2"), read_card(tmp_path / "tuned")
     assert tuned.commands == [*parent.commands, "python train_model.py --from ula2 --samples 10000"]

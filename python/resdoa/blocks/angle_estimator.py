@@ -11,18 +11,18 @@ import pmt
 from gnuradio import gr
 
 from .. import checks
-from ..dsp.arrays import Array
+from ..arrays.array import Array
 from ..errors import ModelError
-from ..estimates import SPECTRUM_POINTS, Estimates
-from ..estimator import LONGEST_CHUNK, Estimator
-from ..reports import Report, reports_of
-from ..streams import Marks, WindowRun
-from ..threads import in_threads
+from ..estimation.estimates import SPECTRUM_POINTS, Estimates
+from ..estimation.estimator import LONGEST_CHUNK, Estimator
+from ..kernels.threads import in_threads
+from ..streams.reports import Report, reports_of
+from ..streams.tags import StreamTags, WindowRun
 from .messages import DOA, SPECTRUM, reports_to_pmt
 from .window_block import WindowBlock
 
 ANGLE = pmt.intern("angle")
-GLANCE_SECONDS = 0.04
+PREVIEW_SECONDS = 0.04
 LONGEST_BATCH = 8192
 ANGLE_BUFFER, SPECTRUM_BUFFER = 32768, 4096
 
@@ -70,9 +70,9 @@ class angle_estimator(WindowBlock):
         self._estimator.warm_up()
         elements = self._estimator.array.elements
         ports = gr.py_io_signature(0, 2, [(np.float32, (elements - 1,)), (np.float32, (SPECTRUM_POINTS,))])
-        super().__init__(elements, ports, WindowRun(0, snapshots, snapshots, Marks()))
+        super().__init__(elements, ports, WindowRun(0, snapshots, snapshots, StreamTags()))
         self._tags, self._messages, self._column_major = tags, messages, column_major
-        self._next_glance, self._refusal = 0.0, ""
+        self._next_preview, self._refusal = 0.0, ""
         self.listeners: list[Callable[[Iterable[Report]], None]] = []
         self.set_min_output_buffer(0, ANGLE_BUFFER)
         self.set_min_output_buffer(1, SPECTRUM_BUFFER)
@@ -91,7 +91,7 @@ class angle_estimator(WindowBlock):
             for port, output in enumerate(outputs):
                 output[start : start + len(matrices)] = estimates.spectrum if port else estimates.angles
             self._report(estimates, run, self.nitems_written(0) + start if self._tags and outputs else None)
-            self._glance(estimates, matrices, run)
+            self._preview(estimates, matrices, run)
         self.consume_each(count)
         return count
 
@@ -133,10 +133,10 @@ class angle_estimator(WindowBlock):
             for message in messages:  # back to back, so that the receiver is not woken anew for each
                 publish(DOA, message)
 
-    def _glance(self, estimates: Estimates, matrices: np.ndarray, run: WindowRun) -> None:
-        if time.monotonic() < self._next_glance:
+    def _preview(self, estimates: Estimates, matrices: np.ndarray, run: WindowRun) -> None:
+        if time.monotonic() < self._next_preview:
             return
-        self._next_glance = time.monotonic() + GLANCE_SECONDS
+        self._next_preview = time.monotonic() + PREVIEW_SECONDS
         window = np.argmax(np.nan_to_num(estimates.snr_db[:, 0], nan=-np.inf))
         if estimates.counts[window]:
             self.message_port_pub(ANGLE, pmt.cons(ANGLE, pmt.from_double(float(estimates.angles[window, 0] % 360))))

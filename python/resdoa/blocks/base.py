@@ -13,7 +13,7 @@ import pmt
 from gnuradio import gr
 
 from ..errors import ResdoaError
-from ..streams import MARK_KEYS, Marks
+from ..streams.tags import TAG_KEYS, StreamTags
 from .messages import COMMAND, Pmt, decode, entries_of, settings_of
 
 WORK_DONE = -1
@@ -155,19 +155,19 @@ class Block(gr.basic_block):
         """The scheduler sizes input buffers by this rate. Unlike an output multiple, it holds no sample back."""
         self.set_relative_rate(1, CALL_ITEMS * 8 // max(self.input_signature().min_streams(), 8))
 
-    def marks_ahead(self, count: int) -> dict[int, Marks]:
+    def marks_ahead(self, count: int) -> dict[int, StreamTags]:
         """The marks on the next ``count`` items of input 0, by index, in order."""
         found: dict[int, dict[str, Any]] = {}
         first = self.nitems_read(0)
         for tag in self.get_tags_in_window(0, 0, count):
-            if (key := str(tag.key)) in MARK_KEYS:
+            if (key := str(tag.key)) in TAG_KEYS:
                 try:
                     found.setdefault(tag.offset - first, {})[key] = decode(key, tag.value)
                 except (ValueError, TypeError, RuntimeError):
                     self.complain(f"ignored the malformed tag {key} = {tag.value}")
-        return {index: Marks(**found[index]) for index in sorted(found)}
+        return {index: StreamTags(**found[index]) for index in sorted(found)}
 
-    def tag_outputs(self, ports: int, index: int, marks: Marks) -> None:
+    def tag_outputs(self, ports: int, index: int, marks: StreamTags) -> None:
         """Put ``marks`` on item ``index`` of this call's output, on every port."""
         for key, value in entries_of(marks):
             for port in range(ports):

@@ -10,11 +10,12 @@ import numpy as np
 import pmt
 
 from .. import checks
-from ..calibrating import Corrector, Measuring
-from ..dsp.arrays import Array, as_array
+from ..arrays.array import Array
+from ..arrays.text import as_array
+from ..calibration.files import Entry, save_calibration
+from ..calibration.procedure import Corrector, Measuring
 from ..errors import ResdoaError
-from ..io.calibration_file import Entry, save_calibration
-from ..streams import WindowRun
+from ..streams.tags import WindowRun
 from .covariance import covariance_buffer
 from .messages import WINDOWS, run_to_pmt
 from .window_block import WindowBlock

@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 from gnuradio import filter as gr_filter
 
-from ..dsp.channel import MAX_NARROWING, Channel
 from ..errors import ParameterError
-from ..windowing import Filtering
+from ..streams.channel import MAX_NARROWING, Channel
+from ..streams.windowing import Filtering
 from .covariance import covariance
 
 # Bounds what a filter can have computed with its old taps and not yet counted as written.

@@ -8,9 +8,9 @@ from threading import RLock
 import numpy as np
 
 from .. import checks
-from ..dsp.covariance import CovarianceStream, sample_covariances
-from ..streams import Marks
-from ..windowing import Windowing
+from ..streams.covariance import CovarianceStream, sample_covariances
+from ..streams.tags import StreamTags
+from ..streams.windowing import Windowing
 from .base import Block
 from .messages import WINDOWS, run_to_pmt
 
@@ -48,7 +48,7 @@ class covariance(Block):
         frequency: float | None = None,
     ) -> None:
         stream = CovarianceStream(channels, snapshots, overlap, averaging, remove_dc)
-        start = Marks(
+        start = StreamTags(
             rx_rate=checks.optional("sample_rate", sample_rate), rx_freq=checks.optional("frequency", frequency)
         )
         self._channels = stream.channels
@@ -61,7 +61,7 @@ class covariance(Block):
 
     def set_frequency(self, frequency: float | None) -> None:
         with self._lock:
-            self._windowing.mark(Marks(rx_freq=checks.optional("frequency", frequency)))
+            self._windowing.mark(StreamTags(rx_freq=checks.optional("frequency", frequency)))
 
     @contextmanager
     def paused(self) -> Iterator[Windowing]:

@@ -5,9 +5,10 @@ import os
 
 from gnuradio import gr
 
-from ..dsp.arrays import Array, as_array
+from ..arrays.array import Array
+from ..arrays.text import as_array
 from ..errors import ParameterError
-from ..estimates import SPECTRUM_POINTS
+from ..estimation.estimates import SPECTRUM_POINTS
 from .angle_estimator import angle_estimator
 from .calibrator import calibrator
 from .covariance import covariance

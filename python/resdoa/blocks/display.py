@@ -6,9 +6,10 @@ import pmt
 from PyQt5 import QtWidgets
 
 from .. import checks
-from ..dsp.arrays import Array, as_array
+from ..arrays.array import Array
+from ..arrays.text import as_array
 from ..errors import ParameterError
-from ..estimates import SPECTRUM_POINTS
+from ..estimation.estimates import SPECTRUM_POINTS
 from ..gui.bearing_widget import BearingWidget
 from .base import Block
 from .messages import DOA, SPECTRUM, Pmt, report_from_pmt
@@ -29,7 +30,7 @@ class display(Block):
     def __init__(self, array: Array | str, title: str = "", history: float = 20.0) -> None:
         if QtWidgets.QApplication.instance() is None:
             raise ParameterError("the display needs a QApplication: set Generate Options to QT GUI")
-        self.widget = BearingWidget(as_array(array).circular, title, checks.positive("history", history))
+        self.widget = BearingWidget(as_array(array).surrounds, title, checks.positive("history", history))
         super().__init__()
         self._skipped = 0
         self.listen(DOA, self._take_report)

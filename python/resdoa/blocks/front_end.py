@@ -3,8 +3,8 @@
 
 from typing import Any
 
-from ..dsp.channel import Channel
 from ..errors import ParameterError
+from ..streams.channel import Channel
 from .base import Block, HierarchicalBlock, streams
 from .covariance import covariance
 

@@ -6,8 +6,8 @@ from dataclasses import asdict
 
 import pmt
 
-from ..io.kraken import KrakenClient, Status
-from ..streams import Chunk
+from ..radios.kraken import KrakenClient, Status
+from ..streams.tags import Chunk
 from .source_block import SourceBlock
 
 STATUS = pmt.intern("status")

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from .. import checks
 from ..errors import ParameterError
-from ..io import report_formats
-from ..reports import Report
+from ..outputs import report_formats
+from ..streams.reports import Report
 from .base import Block
 from .messages import DOA, Pmt, report_from_pmt
 

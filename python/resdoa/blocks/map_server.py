@@ -4,9 +4,10 @@
 from dataclasses import replace
 from functools import partial
 
-from ..dsp.arrays import Array, as_array
-from ..io.map_formats import Station
-from ..io.map_http import MapServer
+from ..arrays.array import Array
+from ..arrays.text import as_array
+from ..outputs.map_formats import Station
+from ..outputs.map_http import MapServer
 from .base import Block
 from .messages import DOA, report_from_pmt
 
@@ -40,7 +41,7 @@ class map_server(Block):
         sample_rate: float = 1e6,
     ) -> None:
         place = Station(station, latitude, longitude, heading)
-        self.server = MapServer(host, port, place, as_array(array).circular, sample_rate)
+        self.server = MapServer(host, port, place, as_array(array).surrounds, sample_rate)
         super().__init__()
         self.listen(DOA, lambda message: self.server.take(report_from_pmt(message)))
         self.obey({key: partial(self._move, key) for key in ("latitude", "longitude", "heading")})

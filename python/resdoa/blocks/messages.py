@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Marks, runs and reports as PMTs, and back."""
+"""StreamTags, runs and reports as PMTs, and back."""
 
 from collections.abc import Callable
 from functools import lru_cache
@@ -9,9 +9,9 @@ import numpy as np
 import pmt
 
 from ..errors import ParameterError
-from ..estimates import Estimates
-from ..reports import Report
-from ..streams import MARK_KEYS, Marks, Time, WindowRun
+from ..estimation.estimates import Estimates
+from ..streams.reports import Report
+from ..streams.tags import TAG_KEYS, StreamTags, Time, WindowRun
 
 Pmt = Any
 DOA, SPECTRUM, WINDOWS, COMMAND = (pmt.intern(name) for name in ("doa", "spectrum", "windows", "command"))
@@ -44,7 +44,7 @@ _CODECS: dict[str, tuple[Callable[[Any], Pmt], Callable[[Pmt], Any]]] = {
 _ENCODERS = {key: (pmt.intern(key), encode) for key, (encode, _) in _CODECS.items()}
 
 
-def entries_of(marks: Marks) -> list[tuple[Pmt, Pmt]]:
+def entries_of(marks: StreamTags) -> list[tuple[Pmt, Pmt]]:
     """The key and value of a tag for each known mark."""
     return [(_ENCODERS[key][0], _ENCODERS[key][1](value)) for key, value in marks.known().items()]
 
@@ -118,7 +118,7 @@ def run_to_pmt(run: WindowRun) -> Pmt:
 
 def run_from_pmt(value: Pmt) -> WindowRun:
     values = _decode_dictionary(value)
-    marks = Marks(**{key: values.pop(key) for key in MARK_KEYS & values.keys()})
+    marks = StreamTags(**{key: values.pop(key) for key in TAG_KEYS & values.keys()})
     return WindowRun(**values, marks=marks)
 
 

@@ -6,9 +6,9 @@ from dataclasses import replace
 
 from .. import checks
 from ..errors import ParameterError
-from ..io.recording import Recording
-from ..io.recordings import PathLike, open_recording
-from ..streams import Chunk
+from ..recordings.formats import PathLike, open_recording
+from ..recordings.pieces import Recording
+from ..streams.tags import Chunk
 from .source_block import SourceBlock
 
 

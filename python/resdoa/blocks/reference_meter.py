@@ -6,9 +6,9 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from gnuradio import gr
 
-from ..calibrating import Measuring
-from ..dsp.arrays import Array
-from ..streams import WindowRun
+from ..arrays.array import Array
+from ..calibration.procedure import Measuring
+from ..streams.tags import WindowRun
 from .base import WORK_DONE
 from .covariance import covariance
 from .front_end import FrontEnd

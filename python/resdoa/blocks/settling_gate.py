@@ -8,7 +8,7 @@ from threading import Lock
 
 import numpy as np
 
-from ..streams import Marks, Time, Timeline
+from ..streams.tags import StreamTags, Time, Timeline
 from .base import Block
 
 
@@ -21,7 +21,7 @@ class settling_gate(Block):
 
     def __init__(self, channels: int, sample_rate: float) -> None:
         super().__init__([np.complex64] * channels, [np.complex64] * channels)
-        self._timeline, self._position, self._lock = Timeline(Marks(rx_rate=sample_rate)), 0, Lock()
+        self._timeline, self._position, self._lock = Timeline(StreamTags(rx_rate=sample_rate)), 0, Lock()
         self._passing = False
         self._opening: Time | None = None
         self._frequency: float | None = None

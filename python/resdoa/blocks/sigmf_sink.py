@@ -8,9 +8,10 @@ from pathlib import Path
 import numpy as np
 
 from .. import checks
-from ..dsp.arrays import Array, as_array
-from ..io.sigmf_writer import SigmfWriter
-from ..streams import Marks
+from ..arrays.array import Array
+from ..arrays.text import as_array
+from ..recordings.sigmf_writer import SigmfWriter
+from ..streams.tags import StreamTags
 from .base import WORK_DONE, Block
 from .messages import DOA, report_from_pmt
 
@@ -42,18 +43,18 @@ class sigmf_sink(Block):
         seconds: float | None = None,
     ) -> None:
         array = as_array(array)
-        start = Marks(
+        start = StreamTags(
             rx_rate=checks.optional("sample_rate", sample_rate), rx_freq=checks.optional("frequency", frequency)
         )
         self.writer = SigmfWriter(Path(path), array, start, description, overwrite)
         self._seconds, self._rate = checks.optional("seconds", seconds), start.rx_rate
         super().__init__([np.complex64] * array.elements)
-        self._retune: Marks | None = None
+        self._retune: StreamTags | None = None
         self.listen(DOA, lambda message: self.writer.annotate(report_from_pmt(message)))
         self.obey({"freq": self.set_frequency})
 
     def set_frequency(self, frequency: float | None) -> None:
-        self._retune = Marks(rx_freq=checks.optional("frequency", frequency))
+        self._retune = StreamTags(rx_freq=checks.optional("frequency", frequency))
 
     def process(self, inputs: Sequence[np.ndarray], outputs: Sequence[np.ndarray]) -> int:
         available, start = min(map(len, inputs)), 0

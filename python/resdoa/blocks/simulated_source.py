@@ -6,9 +6,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from .. import checks
-from ..dsp.arrays import Array, as_array
+from ..arrays.array import Array
+from ..arrays.text import as_array
 from ..simulation.stream import SimulatedStream, SourceLike, as_sources
-from ..streams import Chunk, Marks, Time
+from ..streams.tags import Chunk, StreamTags, Time
 from .source_block import PACED_SECONDS, SourceBlock
 
 SHORTEST_BLOCK, LONGEST_BLOCK = 64, 8000
@@ -50,7 +51,7 @@ class simulated_source(SourceBlock):
         self._stream = SimulatedStream(self._array, self._rate, gain_error_db, phase_error_deg, coupling_db, seed)
         self._left = np.inf if length is None else checks.whole("length", length)
         self._block = int(np.clip(self._rate * PACED_SECONDS, SHORTEST_BLOCK, LONGEST_BLOCK))
-        self._told: Marks | None = None
+        self._told: StreamTags | None = None
         self.set_sources(sources)
         self.set_frequency(frequency)
         super().__init__(self._array.elements, self._rate if throttle else None)
@@ -70,11 +71,11 @@ class simulated_source(SourceBlock):
         frequency, length = self._frequency, int(min(self._block, self._left))
         samples, angles = self._stream.block(self._sources, frequency, length)
         self._left -= length
-        state = Marks(rx_freq=frequency, truth=tuple(angles.tolist()))
+        state = StreamTags(rx_freq=frequency, truth=tuple(angles.tolist()))
         marks = (
             state.news_since(self._told)
             if self._told
-            else Marks(Time(0, 0.0), self._rate, frequency, truth=state.truth)
+            else StreamTags(Time(0, 0.0), self._rate, frequency, truth=state.truth)
         )
         self._told = state
         return Chunk(samples, marks)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 import pmt
 
-from ..streams import Chunk
+from ..streams.tags import Chunk
 from .base import WORK_DONE, Block
 
 WAKE = pmt.intern("wake")

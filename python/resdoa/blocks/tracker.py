@@ -4,7 +4,7 @@
 import pmt
 
 from .. import checks
-from ..tracking import Tracker
+from ..tracking.tracker import Tracker
 from .base import Block
 from .messages import DOA, Pmt, report_from_pmt, report_to_pmt
 

@@ -7,7 +7,7 @@ from threading import Lock
 from gnuradio import gr
 
 from .. import checks
-from ..io.usrp import PRESETS, CoherentUsrp
+from ..radios.usrp import PRESETS, CoherentUsrp
 from .base import CALL_ITEMS, HierarchicalBlock, streams
 from .settling_gate import settling_gate
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..streams import WindowRun
+from ..streams.tags import WindowRun
 from .base import Block
 from .messages import decode, run_from_pmt
 

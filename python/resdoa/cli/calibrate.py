@@ -13,7 +13,7 @@ from .running import run_flowgraph
 from .sources import add_channel_arguments, add_source_arguments, open_input
 
 if TYPE_CHECKING:
-    from ..calibrating import Measuring
+    from ..calibration.procedure import Measuring
 
 SNAPSHOTS = 100
 
@@ -40,8 +40,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     import numpy as np
 
-    from ..dsp.calibration import check_wiring
-    from ..io.calibration_file import Entry, save_calibration
+    from ..calibration.files import Entry, save_calibration
+    from ..calibration.gains import check_wiring
 
     live = "://" in args.source[0]
     if (args.second_source or args.second_angle is not None) and (

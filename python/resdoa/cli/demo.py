@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from .running import run_flowgraph
 
 if TYPE_CHECKING:
-    from ..reports import Report
+    from ..streams.reports import Report
 
 ARRAY = "ula:8:0.45wl"
 SAMPLE_RATE = 100e3

@@ -16,7 +16,7 @@ from .running import run_flowgraph
 from .sources import Input, add_channel_arguments, add_source_arguments, open_input
 
 if TYPE_CHECKING:
-    from ..reports import Report
+    from ..streams.reports import Report
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -60,7 +60,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     source = open_input(args, args.source, paced=bool(args.serve))
     from ..blocks.direction_finder import direction_finder
-    from ..io import report_formats
+    from ..outputs import report_formats
 
     wanted = None if args.windows is None else checks.whole("--windows", args.windows, 1)
     if args.calibration and not args.calibration.expanduser().is_file():
@@ -117,14 +117,14 @@ def _consumers(args: argparse.Namespace, source: Input, stack: ExitStack) -> lis
         stack.callback(plot.save)
         consumers.append(plot.add)
     if args.serve:
-        from ..io.map_formats import Station
-        from ..io.map_http import MapServer
+        from ..outputs.map_formats import Station
+        from ..outputs.map_http import MapServer
 
         host, _, port = args.serve.rpartition(":")
         if not port.isdecimal():
             raise ParameterError(f"cannot read --serve {args.serve}: write a port such as 8081, or 0.0.0.0:8081")
         station = Station(args.station, args.latitude, args.longitude, args.heading)
-        server = MapServer(host, int(port), station, source.array.circular, source.sample_rate or 1e6)
+        server = MapServer(host, int(port), station, source.array.surrounds, source.sample_rate or 1e6)
         stack.callback(server.stop)
         consumers.append(server.take)
         print(

@@ -24,10 +24,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from ..dsp.arrays import UCA, ULA, parse_array
-    from ..evaluation.field_report import field_report
+    from ..arrays.shapes import UCA, ULA
+    from ..arrays.text import parse_array
+    from ..estimation.network.catalogue import find_model
+    from ..evaluation.comparison import comparison_report
     from ..evaluation.paper_report import ARRAY, paper_report
-    from ..network.catalogue import find_model
     from ..training.recipe import recipe_of
 
     windows, seed = checks.whole("--windows", args.windows, 10, 100_000), checks.whole("--seed", args.seed)
@@ -42,7 +43,7 @@ def run(args: argparse.Namespace) -> None:
             raise ParameterError("give one --model at a time, or add --paper")
         model = args.model[0] if args.model else None
         array = parse_array(args.array or (recipe_of(find_model(model)).array if model else str(ARRAY)))
-        array = (UCA if array.circular else ULA)(array.elements, array.size(args.frequency))
-        tables = field_report(array, model, windows, seed, args.output)
+        array = (UCA if array.surrounds else ULA)(array.elements, array.size(args.frequency))
+        tables = comparison_report(array, model, windows, seed, args.output)
     for text in tables:
         print(text, flush=True)

@@ -10,8 +10,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from ..errors import ModelError
-    from ..network.card import FieldReadout, read_card
-    from ..network.catalogue import installed_models
+    from ..estimation.network.card import ProposerReadout, read_card
+    from ..estimation.network.catalogue import installed_models
 
     print(f"{'name':<16}{'array':<8}{'serves':<28}{'weights':>10}{'samples seen':>14}{'validation F':>14}")
     for name, folder in installed_models().items():
@@ -21,7 +21,7 @@ def run(args: argparse.Namespace) -> None:
             print(f"{name:<16}unusable: {error}")
             continue
         serves = "the paper's data only"
-        if isinstance(card.readout, FieldReadout):
+        if isinstance(card.readout, ProposerReadout):
             serves = "any spacing" if card.kind == "ula" else "radius {} to {} wl".format(*card.readout.sizes)
         print(
             f"{name:<16}{f'{card.kind}:{card.elements}':<8}{serves:<28}{card.weights:>10,}{card.samples_seen:>14,}"

@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 from ..errors import ParameterError
 
 if TYPE_CHECKING:
-    from ..dsp.arrays import Array
+    from ..arrays.array import Array
 
 KRAKEN_SCHEMES = {"kraken": 1, "kraken2": 2}
 KRAKEN_RATE = 2.4e6
@@ -65,8 +65,8 @@ def open_input(args: argparse.Namespace, source: list[str], paced: bool = False)
     """Open ``source``. With ``paced``, a recording plays in real time if its rate is known."""
     if "://" in source[0]:
         return _kraken(args, source)
-    from ..dsp.arrays import parse_array
-    from ..io.recordings import open_recording
+    from ..arrays.text import parse_array
+    from ..recordings.formats import open_recording
 
     recording = open_recording(source)
     array = parse_array(args.array) if args.array else recording.array
@@ -90,8 +90,8 @@ def open_input(args: argparse.Namespace, source: list[str], paced: bool = False)
 
 
 def _kraken(args: argparse.Namespace, source: list[str]) -> Input:
+    from ..arrays.text import parse_array
     from ..blocks.kraken_source import kraken_source
-    from ..dsp.arrays import parse_array
 
     try:
         address = urlsplit(source[0])

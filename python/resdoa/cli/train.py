@@ -35,9 +35,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from ..dsp.arrays import parse_array
-    from ..network.card import CARD_FILE
-    from ..network.catalogue import find_model, user_folder
+    from ..arrays.text import parse_array
+    from ..estimation.network.card import CARD_FILE
+    from ..estimation.network.catalogue import find_model, user_folder
     from ..training.checkpoint import CHECKPOINT_FILE
 
     start = find_model(args.start) if args.start else None

@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
-from ..dsp.arrays import Array
+from ..arrays.array import Array
 from ..errors import ParameterError
-from ..reports import Report
+from ..streams.reports import Report
 
 SUFFIXES = (".png", ".svg", ".pdf")
 MAX_POINTS = 100_000
@@ -39,7 +39,7 @@ class BearingPlot:
         if self._end < 0:
             return
         offsets, angles, snr_db = np.reshape([point for window in self._windows for point in window], (-1, 3)).T
-        unit, limit = self._sample_rate or 1, 180 if self._array.circular else 90
+        unit, limit = self._sample_rate or 1, 180 if self._array.surrounds else 90
         figure = Figure(figsize=(10, 4.5), layout="constrained")
         axes = figure.subplots()
         dots = axes.scatter(

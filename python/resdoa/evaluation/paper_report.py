@@ -8,14 +8,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from matplotlib.figure import Figure
 
-from ..dsp.arrays import ULA
-from ..dsp.paper import bin_angles, paper_features, read_angles
-from ..estimator import Estimator
-from ..network.card import PaperReadout, read_card, read_network
-from ..network.catalogue import default_model, find_model
-from ..network.runner import Runner
-from ..scoring import Score, match, score_bins
+from ..arrays.shapes import ULA
+from ..estimation.estimator import Estimator
+from ..estimation.network.card import PaperReadout, read_card, read_network
+from ..estimation.network.catalogue import default_model, find_model
+from ..estimation.network.runner import Runner
+from ..estimation.paper.equations import bin_angles, paper_features, read_angles
 from ..simulation.paper import VALIDATION_LIMIT, PaperConditions, ideal_windows, paper_windows
+from .scoring import Score, match, score_bins
 from .tables import table
 
 ARRAY, DEGREES = ULA(8, 0.5), bin_angles(180)

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from ..dsp.arrays import Array
-from ..simulation.conditions import FieldConditions
-from ..simulation.field import Windows, staged_windows
+from ..arrays.array import Array
+from ..simulation.conditions import SceneConditions
+from ..simulation.scenes import Windows, staged_windows
 
 EFFECTS = (
     "echo", "correlated_sources", "oversampled", "ideal", "array_errors", "uneven_noise", "ambient_noise", "scatter",
@@ -30,7 +30,7 @@ class Trial:
         spread_db: Each source is up to this much under that level.
         snapshots: Window length.
         separation: Degrees between the first two sources. Left out, all are placed independently.
-        effects: Shares of :class:`FieldConditions`; the others are off.
+        effects: Shares of :class:`SceneConditions`; the others are off.
     """
 
     sources: tuple[int, int] = (1, 3)
@@ -49,7 +49,7 @@ class Trial:
             angles[:, :2] = angles[:, :1] / 2 + np.array([-0.5, 0.5]) * self.separation
         angles[np.arange(angles.shape[1]) >= rng.integers(least, most + 1, (windows, 1))] = np.nan
         snr_db = rng.uniform(*self.snr_db, (windows, 1)) - rng.uniform(0, self.spread_db, angles.shape)
-        conditions = FieldConditions(
+        conditions = SceneConditions(
             sizes=(array.length, array.length),
             snapshots=(self.snapshots, self.snapshots),
             scatter_db=ROOM_SCATTER_DB,

@@ -7,7 +7,7 @@ from collections import deque
 import numpy as np
 from PyQt5 import QtCore, QtGui, QtWidgets
 
-from ..reports import Report
+from ..streams.reports import Report
 from . import style
 from .history_view import HistoryView
 from .polar_view import PolarView
@@ -43,7 +43,7 @@ def status_of(latest: Report | None, shown: Report | None) -> tuple[str, str]:
 class BearingWidget(QtWidgets.QFrame):
     """Any thread may hand it reports and spectra at any rate. It draws the newest on its own timer."""
 
-    def __init__(self, circular: bool, title: str, history: float) -> None:
+    def __init__(self, surrounds: bool, title: str, history: float) -> None:
         super().__init__()
         self._reports: deque[Report] = deque(maxlen=1)
         self._detections: deque[Report] = deque(maxlen=1)
@@ -52,7 +52,11 @@ class BearingWidget(QtWidgets.QFrame):
         self._shown: Report | None = None
         self._heard = self._detected = 0.0
         self.frames = 0
-        self.polar, self.history, self.status = PolarView(circular), HistoryView(circular, history), QtWidgets.QLabel()
+        self.polar, self.history, self.status = (
+            PolarView(surrounds),
+            HistoryView(surrounds, history),
+            QtWidgets.QLabel(),
+        )
         self.polar.setRenderHint(QtGui.QPainter.Antialiasing)
         self.status.setSizePolicy(QtWidgets.QSizePolicy.Ignored, QtWidgets.QSizePolicy.Fixed)
         heading = QtWidgets.QLabel(title)
@@ -64,11 +68,11 @@ class BearingWidget(QtWidgets.QFrame):
         layout.addWidget(self.polar, 1, 0)
         layout.addWidget(self.history, 1, 1)
         layout.addWidget(self.status, 2, 0, 1, 2)
-        layout.setColumnStretch(0, 1 if circular else 3)
-        layout.setColumnStretch(1, 1 if circular else 2)
+        layout.setColumnStretch(0, 1 if surrounds else 3)
+        layout.setColumnStretch(1, 1 if surrounds else 2)
         self.setStyleSheet(f"background: {style.BACKGROUND}")
         self.setSizePolicy(QtWidgets.QSizePolicy.Expanding, QtWidgets.QSizePolicy.Expanding)
-        self.setMinimumSize(820, 400 if circular else 320)
+        self.setMinimumSize(820, 400 if surrounds else 320)
         self._timer = QtCore.QTimer(self, timeout=self.refresh)
         self._timer.start(FRAME_MILLISECONDS)
 

@@ -6,7 +6,7 @@ from collections import deque
 import numpy as np
 import pyqtgraph as pg
 
-from ..reports import Report
+from ..streams.reports import Report
 from . import style
 
 MAX_POINTS = 6000  # of each colour
@@ -15,9 +15,9 @@ MAX_POINTS = 6000  # of each colour
 class HistoryView(pg.PlotWidget):
     """The last ``seconds`` of bearings, over the true angles where they are known."""
 
-    def __init__(self, circular: bool, seconds: float) -> None:
+    def __init__(self, surrounds: bool, seconds: float) -> None:
         super().__init__(background=style.BACKGROUND, enableMenu=False)
-        limit, step = (180, 60) if circular else (90, 30)
+        limit, step = (180, 60) if surrounds else (90, 30)
         self._seconds = seconds
         self._series: dict[str, tuple[deque[tuple[float, float]], pg.PlotCurveItem]] = {}
         self.setRange(xRange=(-seconds, 0), yRange=(-limit, limit), padding=0.02)

@@ -6,7 +6,7 @@ import pyqtgraph as pg
 from numpy.typing import ArrayLike
 from PyQt5 import QtWidgets
 
-from ..reports import Report
+from ..streams.reports import Report
 from . import style
 
 HUB = 0.06  # radius of a zero in the spectrum
@@ -26,19 +26,19 @@ def _rays(angles: ArrayLike, inner: float, outer: float) -> tuple[np.ndarray, np
 class PolarView(pg.PlotWidget):
     """A whole dial for a circle and the front half for a line, with the spectrum, bearings and true angles."""
 
-    def __init__(self, circular: bool) -> None:
+    def __init__(self, surrounds: bool) -> None:
         super().__init__(background=style.BACKGROUND, enableMenu=False)
-        self._limit = limit = 180 if circular else 90
+        self._limit = limit = 180 if surrounds else 90
         self.setAspectLocked(True)
         self.setMouseEnabled(False, False)
         self.hideButtons()
         for side in ("left", "bottom"):
             self.hideAxis(side)
-        self.setRange(xRange=(-1.2, 1.2), yRange=(-1.17 if circular else -0.08, 1.17), padding=0)
+        self.setRange(xRange=(-1.2, 1.2), yRange=(-1.17 if surrounds else -0.08, 1.17), padding=0)
         self._around = np.arange(-limit, limit + 1)
         for radius in (1 / 3, 2 / 3, 1):
             self.addItem(pg.PlotCurveItem(*_points(self._around, radius), pen=style.GRID, antialias=True))
-        spokes = np.arange(limit, -limit - (not circular), -30)
+        spokes = np.arange(limit, -limit - (not surrounds), -30)
         self.addItem(pg.PlotCurveItem(*_rays(spokes, HUB, 1), connect="pairs", pen=style.GRID, antialias=True))
         for angle in spokes:
             label = pg.TextItem(f"{angle}°", style.TEXT, anchor=(0.5, 0.5))

@@ -6,7 +6,7 @@ from typing import Annotated
 import numpy as np
 from msgspec import Meta, Struct
 
-from ..dsp.arrays import Array
+from ..arrays.array import Array
 
 Share = Annotated[float, Meta(ge=0, le=1)]
 Decibels = Annotated[float, Meta(ge=-100, le=100)]
@@ -18,7 +18,7 @@ CIRCLE_NEIGHBOURS = (0.15, 0.5)
 SQUARE_RADIUS_LIMIT = 0.33  # four elements on a circle turn ambiguous at 0.354 wavelengths
 
 
-class FieldConditions(Struct, tag_field="kind", tag="field", forbid_unknown_fields=True, kw_only=True):
+class SceneConditions(Struct, tag_field="kind", tag="field", forbid_unknown_fields=True, kw_only=True):
     """Ranges, and the share of scenes that has each effect. Shares after ``ideal`` count the other scenes only.
 
     Attributes:

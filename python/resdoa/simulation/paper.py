@@ -6,7 +6,7 @@ from typing import Annotated
 import numpy as np
 from msgspec import Meta, Struct
 
-from ..dsp.arrays import Array
+from ..arrays.array import Array
 from .physics import draw_covariances, gram
 
 SNAPSHOTS = 500

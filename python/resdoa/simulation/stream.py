@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .. import checks
-from ..dsp.arrays import Array, wrap
+from ..arrays.array import Array
 from ..errors import ParameterError
 from .physics import array_responses, complex_normal, wavefronts
 from .waveforms import WAVEFORMS, Waveform
@@ -106,11 +106,11 @@ class SimulatedStream:
             else:
                 waves[index] = waves[source.echo_of]
             offsets.append((source.offset or 0.0) if source.echo_of is None else offsets[source.echo_of])
-            positions = self._array.positions(frequency and frequency + offsets[index])[None]
+            positions = self._array.positions(frequency and frequency + offsets[index])[None, :, :2]
             amplitude = 10 ** (source.snr_db / 20) * np.exp(1j * np.radians(source.phase))
             signatures[:, index] = amplitude * wavefronts(positions, angles[None, index : index + 1])[0, :, 0]
         samples += (self._array_response(frequency) @ signatures) @ waves
-        return samples, wrap(angles) if self._array.circular else np.degrees(np.arcsin(np.sin(np.radians(angles))))
+        return samples, self._array.fold(angles)
 
     def _waveform(self, index: int, source: Source) -> Waveform:
         """Source ``index``'s waveform, which carries on unbroken while only its angle or level changes."""
@@ -125,5 +125,5 @@ class SimulatedStream:
         size = self._array.size(frequency)
         if self._response is None or self._response[0] != size:
             rng = np.random.default_rng([self._seed, 1])
-            self._response = size, array_responses(rng, self._array.positions(frequency)[None], *self._errors)[0]
+            self._response = size, array_responses(rng, self._array.positions(frequency)[None, :, :2], *self._errors)[0]
         return self._response[1]

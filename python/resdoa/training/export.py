@@ -10,7 +10,7 @@ import numpy as np
 import tensorflow as tf
 from ai_edge_litert.interpreter import Interpreter
 
-from ..network.runner import SIGNATURE
+from ..estimation.network.runner import SIGNATURE
 
 WEIGHTS_SIGNATURE = "weights"
 

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
-from ..dsp.arrays import Array
-from ..dsp.paper import bin_angles, paper_features, read_angles, smoothed_labels
+from ..arrays.array import Array
 from ..errors import ParameterError
-from ..network.card import PaperReadout
-from ..scoring import match, score_bins
+from ..estimation.network.card import PaperReadout
+from ..estimation.paper.equations import bin_angles, paper_features, read_angles, smoothed_labels
+from ..evaluation.scoring import match, score_bins
 from ..simulation.paper import PaperConditions, paper_windows
 from .losses import spectrum_loss
 from .recipe import Recipe

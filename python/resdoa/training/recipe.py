@@ -7,8 +7,8 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct, ValidationError, convert, field
 
 from ..errors import ModelError, ParameterError
-from ..network.card import read_card
-from ..simulation.conditions import FieldConditions
+from ..estimation.network.card import read_card
+from ..simulation.conditions import SceneConditions
 from ..simulation.paper import PaperConditions
 from ..storage import read_yaml
 
@@ -51,7 +51,7 @@ class Recipe(Struct, forbid_unknown_fields=True, kw_only=True):
     minutes: Annotated[float, Meta(gt=0, le=1e6)] | None = None
     network: Architecture = field(default_factory=Architecture)
     optimiser: Optimiser = field(default_factory=Optimiser)
-    scenes: FieldConditions | PaperConditions = field(default_factory=FieldConditions)
+    scenes: SceneConditions | PaperConditions = field(default_factory=SceneConditions)
     departures: list[str] = []
 
 

@@ -6,16 +6,17 @@ from pathlib import Path
 
 import msgspec
 
+from ..arrays.array import Array
+from ..arrays.text import parse_array
 from ..checks import MAX_NETWORK_ELEMENTS
-from ..dsp.arrays import Array, parse_array
 from ..errors import ModelError, ParameterError
-from ..network.card import Card, checksum, read_card, read_network, write_model
+from ..estimation.network.card import Card, checksum, read_card, read_network, write_model
 from ..simulation.paper import PaperConditions
 from .checkpoint import CHECKPOINT_FILE, Progress, load_checkpoint
 from .curves import plot_curves
-from .field_task import FieldTask
 from .loop import Trainer
 from .paper_task import PaperTask
+from .proposer_task import ProposerTask
 from .recipe import Recipe
 from .task import Task
 
@@ -56,7 +57,9 @@ def _task(recipe: Recipe, array: Array) -> Task:
     if array.elements > MAX_NETWORK_ELEMENTS:
         raise ParameterError(f"networks serve up to {MAX_NETWORK_ELEMENTS} elements: use the method music for {array}")
     scenes = recipe.scenes
-    task = PaperTask(recipe, array, scenes) if isinstance(scenes, PaperConditions) else FieldTask(recipe, array, scenes)
+    task = (
+        PaperTask(recipe, array, scenes) if isinstance(scenes, PaperConditions) else ProposerTask(recipe, array, scenes)
+    )
     recipe.network.widths, recipe.network.bins = recipe.network.widths or task.widths, task.bins
     return task
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..network.card import FieldReadout, PaperReadout
+from ..estimation.network.card import PaperReadout, ProposerReadout
 
 Predictor = Callable[[np.ndarray], np.ndarray]
 
@@ -40,5 +40,5 @@ class Task(ABC):
         """A quick F-score on scenes that are never trained on."""
 
     @abstractmethod
-    def finish(self, predict: Predictor) -> tuple[FieldReadout | PaperReadout, dict[str, float]]:
+    def finish(self, predict: Predictor) -> tuple[ProposerReadout | PaperReadout, dict[str, float]]:
         """Calibrate the read-out of the trained network, and score it for the model card."""

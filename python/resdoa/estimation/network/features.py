@@ -1,0 +1,178 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The default network's input, for training and inference alike.
+
+The array's symmetries are taken out first, so that the network need not learn them. The covariance is *focused*:
+turned and phase-shifted until its strongest direction u0 looks the same wherever it lies, and mirrored so that the
+rest of the power leans one way. The network then answers in the relative coordinate v = side x (u - u0).
+
+From one eigendecomposition R = sum_i l_i e_i e_i^H of the focused matrix, a feature vector holds:
+
+- the upper triangles, in the order of the paper's Z, of R, of log R and of R^-1, each centred and normalised;
+- for each eigenvalue, its level over the least, its step to the next, and how like a plane wave its vector is;
+- the logarithm of Capon's spectrum 1 / (a^H R^-1 a) on a coarse grid of v;
+- the window length, the array's size and the focus.
+
+Stored models depend on every number here: a change needs a new model format version.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...kernels.compiling import helper, kernel
+from ...kernels.lanes import (
+    WIDTH,
+    complexes,
+    conj,
+    gather,
+    imag,
+    join,
+    lanes,
+    larger,
+    log,
+    nearest,
+    phasor,
+    power,
+    real,
+    reals,
+    scatter,
+    smaller,
+    sqrt,
+    where,
+)
+from ...kernels.matrices import LOADING, diagonalise, dot, load_covariance, ring_peak, scan, steer
+
+GRID_PER_ELEMENT = 4
+
+
+class Features(NamedTuple):
+    """The network's input, and what else the eigendecomposition gave.
+
+    Attributes:
+        vectors: [N, F] float32.
+        frames: [N, 2], the focus u0 in turns and the side, 1 or -1.
+        eigenvalues: [N, L], largest first, at unit mean power plus the loading.
+    """
+
+    vectors: np.ndarray
+    frames: np.ndarray
+    eigenvalues: np.ndarray
+
+
+def feature_count(elements: int) -> int:
+    return 3 * elements**2 + (3 + GRID_PER_ELEMENT) * elements + 4
+
+
+def features(
+    covariances: np.ndarray, circular: bool, sizes: float | np.ndarray, snapshots: float | np.ndarray
+) -> Features:
+    """Describe each window to the network.
+
+    Args:
+        covariances: [N, L, L] complex64, finite, with a positive trace of any scale.
+        circular: Whether the array is a circle rather than a line.
+        sizes: Spacing or radius in wavelengths, a scalar or [N].
+        snapshots: Window length, a scalar or [N].
+    """
+    windows, elements = covariances.shape[:2]
+    context = np.empty((windows, 2))
+    context[:, 0], context[:, 1] = sizes, snapshots
+    vectors = np.empty((windows, feature_count(elements)), np.float32)
+    result = Features(vectors, np.empty((windows, 2)), np.empty((windows, elements)))
+    _features(covariances.reshape(windows, elements**2), elements, circular, context, *result)
+    return result
+
+
+@kernel
+def _features(covariances: Any, n: int, circular: bool, context: Any, out: Any, frames: Any, eigenvalues: Any) -> None:
+    points = GRID_PER_ELEMENT * n
+    matrix, vectors, responses = complexes(n, n), complexes(n, n), complexes(1, n)
+    values, weights, heights = reals(n), reals(n), reals(n, points)
+    rows, own_rows, order = np.empty(WIDTH, np.intp), np.empty(WIDTH, np.intp), np.empty(n, np.intp)
+    renumbered = np.empty((WIDTH, n * n), np.complex64)
+    for start in range(0, len(covariances), WIDTH):
+        for lane in range(WIDTH):
+            rows[lane], own_rows[lane] = min(start + lane, len(covariances) - 1), lane
+        size, snapshots = gather(context, rows, 0), gather(context, rows, 1)
+        load_covariance(covariances, rows, matrix)
+
+        lean = join(0.0, 0.0)
+        scan(circular, size, matrix, responses, heights, 0)
+        for g in range(points - 1, -1, -1):
+            lean = lean * phasor(lanes(1.0 / points)) + heights[0, g]
+        focus = ring_peak(heights, 0)[0]
+        side = where(imag(lean * phasor(-focus)) < 0.0, -1.0, 1.0)
+        scatter(frames, rows, 0, focus)
+        scatter(frames, rows, 1, side)
+
+        for lane in range(WIDTH):
+            row = rows[lane]
+            step = int(frames[row, 1])
+            first = int(np.rint(frames[row, 0] * n)) if circular else min(step, 0)
+            for i in range(n):
+                order[i] = (first + step * i) % n
+            for i in range(n):
+                for j in range(i, n):
+                    renumbered[lane, i * n + j] = covariances[row, order[i] * n + order[j]]
+        focus = side * (focus - nearest(focus * n) / n if circular else focus)
+        load_covariance(renumbered, own_rows, matrix)
+        diagonalise(matrix, values, vectors)
+        for i in range(n):
+            values[i] = larger(values[i], 0.5 * LOADING)
+            scatter(eigenvalues, rows, i, values[i])
+        for i in range(n):
+            weights[i] = values[n - 1] / values[i]
+
+        column = 3 * n * n
+        for g in range(points):
+            steer(circular, size, focus + g / points, responses, 0)
+            capon = lanes(0.0)
+            for i in range(n):
+                heights[i, g] = power(dot(responses, 0, vectors, i)) * (1.0 / n)
+                capon += heights[i, g] * weights[i]
+            scatter(out, rows, column + g, -0.5 * log(capon + 1e-4) - 0.75)
+        column += points
+        for i in range(n):
+            step_down = log(values[i] / values[i + 1]) if i + 1 < n else -log(smaller(values[i], 1.0))
+            scatter(out, rows, column + i, -0.3 * log(weights[i]) - 0.5)
+            scatter(out, rows, column + n + i, log(step_down * sqrt(snapshots) + 1.0) - 2.0)
+            scatter(out, rows, column + 2 * n + i, log(larger(1.0 - ring_peak(heights, i)[1], 0.0) + 0.01) + 1.5)
+        column += 3 * n
+        bearing = phasor(focus * n if circular else focus)
+        scatter(out, rows, column, 0.7 * log(snapshots / 500.0))
+        scatter(out, rows, column + 1, 4.0 * log(size * (18.0 / n if circular else 2.5)))
+        scatter(out, rows, column + 2, real(bearing))
+        scatter(out, rows, column + 3, imag(bearing))
+
+        steer(circular, size, focus, responses, 0)
+        for i in range(n):
+            for k in range(n):
+                vectors[i, k] *= conj(responses[0, k])
+        for view in range(3):
+            for i in range(n):
+                weights[i] = values[i] if view == 0 else log(values[i]) if view == 1 else -1.0 / values[i]
+            _write_matrix(vectors, weights, out, rows, view * n * n)
+
+
+@helper
+def _write_matrix(vectors: Any, weights: Any, out: Any, rows: Any, column: int) -> None:
+    """Write the upper triangle of sum_i w_i e_i e_i^H, with w centred and scaled for entries of order one."""
+    n = len(weights)
+    mean, spread = lanes(0.0), lanes(0.0)
+    for i in range(n):
+        mean += weights[i] * (1.0 / n)
+    for i in range(n):
+        spread += (weights[i] - mean) * (weights[i] - mean)
+    scale = n / sqrt(spread + 1e-12 * (1.0 + mean * mean))
+    for i in range(n):
+        weights[i] = (weights[i] - mean) * scale
+    for j in range(n):
+        for k in range(j, n):
+            entry = join(0.0, 0.0)
+            for i in range(n):
+                entry += vectors[i, j] * conj(vectors[i, k]) * weights[i]
+            scatter(out, rows, column, real(entry))
+            column += 1
+            if k > j:
+                scatter(out, rows, column, imag(entry))
+                column += 1

@@ -1,0 +1,262 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Random scenes under field conditions, drawn a batch at a time as covariances."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays.array import Array
+from .conditions import SceneConditions
+from .physics import array_responses, complex_normal, draw_covariances, gram, phasors, wavefronts
+
+RAYS, DELAY_GROUPS = 28, 14
+STRONGEST_RAY = 10 ** (-9 / 20)
+FEWEST_INDEPENDENT_SAMPLES = 8
+
+
+class Windows(NamedTuple):
+    """``covariances`` [N, L, L], ``angles`` [N, K] NaN-padded, ``sizes`` [N] in wavelengths, ``snapshots`` [N]."""
+
+    covariances: np.ndarray
+    angles: np.ndarray
+    sizes: np.ndarray
+    snapshots: np.ndarray
+
+
+def random_windows(rng: np.random.Generator, array: Array, conditions: SceneConditions, windows: int) -> Windows:
+    """Draw ``windows`` independent scenes for arrays of this kind and element count, over their range of sizes."""
+    return _Batch(rng, array, conditions, windows).draw()
+
+
+def staged_windows(
+    rng: np.random.Generator, array: Array, conditions: SceneConditions, angles: np.ndarray, snr_db: np.ndarray | float
+) -> Windows:
+    """Like :func:`random_windows`, with the sources given: ``angles`` [N, K], NaN-padded, and their ``snr_db``."""
+    batch = _Batch(rng, array, conditions, len(angles))
+    padding = ((0, 0), (0, batch.most - angles.shape[1]))
+    batch.present, batch.angles = np.pad(np.isfinite(angles), padding), np.pad(np.nan_to_num(angles), padding)
+    batch.amplitudes = np.pad(np.isfinite(angles) * 10 ** (snr_db / 20), padding).astype(np.float32)
+    return batch.draw()
+
+
+def noise_windows(
+    rng: np.random.Generator,
+    array: Array,
+    conditions: SceneConditions,
+    windows: int,
+    snapshots: int,
+    uneven_db: float,
+    oversampling: int,
+) -> Windows:
+    """Windows with no source, whose channels' floors differ by ``uneven_db`` rms."""
+    floors = 10 ** (uneven_db * rng.standard_normal((windows, array.elements, 1)) / 10)
+    independent = np.full(windows, max(snapshots // oversampling, min(snapshots, FEWEST_INDEPENDENT_SAMPLES)))
+    return Windows(
+        draw_covariances(rng, floors * np.eye(array.elements), independent),
+        np.full((windows, 1), np.nan),
+        rng.uniform(*conditions.size_range(array), windows),
+        np.full(windows, float(snapshots)),
+    )
+
+
+class _Batch:
+    """N scenes. Powers are relative to the noise of one element."""
+
+    def __init__(self, rng: np.random.Generator, array: Array, conditions: SceneConditions, windows: int) -> None:
+        self.rng, self.array, self.conditions, self.n = rng, array, conditions, windows
+        self.most = min(conditions.max_sources or array.elements, array.elements - 1)
+        self.imperfect = rng.random(windows) >= conditions.ideal
+        self.sizes = self._sizes()
+        self.positions = (array.layout() * self.sizes[:, None, None]).astype(np.float32)
+        self.aperture = self.sizes * (2 if array.circular else array.elements - 1)
+        self.snapshots, self.independent = self._lengths()
+        self.present = np.arange(self.most) < self._counts()[:, None]
+        self.angles = self._angles()
+        self.amplitudes = self._amplitudes()
+
+    def draw(self) -> Windows:
+        waveforms = self._waveforms()
+        flawed = self._some(self.conditions.array_errors)
+        severity = self._log_uniform(0.1, 3, (len(flawed), 1)) * self._log_uniform(0.5, 1.5, (len(flawed), 4))
+        gain_db, phase_deg, coupling, misplacement = (severity * [0.5, 3, 0.035, 0.003]).T
+        resonant = self.rng.random(len(flawed)) < 0.12  # whips and dipoles couple far more than patches or probes
+        coupling[resonant] = self._log_uniform(0.05, 0.3, resonant.sum())
+        self.positions[flawed] += misplacement[:, None, None] * self.rng.standard_normal(self.positions[flawed].shape)
+
+        signatures, smear = self._direct_paths()
+        self._add_weak_echoes(signatures)
+        rooms, delayed = self._add_scatter(signatures)
+        columns = np.zeros((self.n, self.array.elements, self.most + 1 + DELAY_GROUPS), np.complex64)
+        columns[:, :, : self.most] = signatures @ waveforms
+        columns[:, :, self.most] = smear
+        columns[rooms, :, self.most + 1 :] = delayed
+        responses = array_responses(self.rng, self.positions[flawed], gain_db, phase_deg, coupling)
+        columns[flawed] = responses @ columns[flawed]
+        noise = self._noise()
+        self._add_faults(columns, noise)
+        covariances = draw_covariances(self.rng, gram(columns.astype(complex)) + noise, self.independent)
+        return Windows(covariances, np.where(self.present, self.angles, np.nan), self.sizes, self.snapshots)
+
+    def _some(self, share: float, imperfect_only: bool = True) -> np.ndarray:
+        """Indices of the scenes that get an effect."""
+        return np.flatnonzero((self.rng.random(self.n) < share) & (self.imperfect | (not imperfect_only)))
+
+    def _log_uniform(self, low: float, high: float, shape: int | tuple[int, ...]) -> np.ndarray:
+        return np.exp(self.rng.uniform(np.log(low), np.log(high), shape))
+
+    def _mixture(self, *parts: tuple[float, ...]) -> np.ndarray:
+        """One value per scene from uniform ranges, each given as (weight, low, high)."""
+        weights, lows, highs = np.array(parts).T
+        chosen = self.rng.choice(len(parts), self.n, p=weights / weights.sum())
+        return self.rng.uniform(lows[chosen], highs[chosen])
+
+    def _sizes(self) -> np.ndarray:
+        low, high = self.conditions.size_range(self.array)
+        if self.array.circular or self.conditions.sizes:
+            return self.rng.uniform(low, high, self.n)
+        return self._mixture((2, low, high), (5, 0.25, 0.5), (3, 0.45, 0.5))
+
+    def _lengths(self) -> tuple[np.ndarray, np.ndarray]:
+        low, high = np.log(self.conditions.snapshots)
+        usual = np.clip(np.log([100, 2000]), low, high)
+        snapshots = np.rint(np.exp(self._mixture((4, low, high), (5, *usual), (1, low, usual[0]))))
+        independent, oversampled = snapshots.copy(), self._some(self.conditions.oversampled, False)
+        independent[oversampled] /= self._log_uniform(1, 16, len(oversampled))
+        return snapshots, np.minimum(np.maximum(np.rint(independent), FEWEST_INDEPENDENT_SAMPLES), snapshots)
+
+    def _counts(self) -> np.ndarray:
+        """Mostly one to three sources. Crowds are commoner on ideal arrays, where they can be resolved."""
+        few = self.rng.choice([1, 2, 3], self.n, p=[0.42, 0.36, 0.22])
+        crowded = self.rng.random(self.n) < np.where(self.imperfect, 0.15, 0.55)
+        counts = np.where(crowded | (few > self.most), self.rng.integers(1, self.most + 1, self.n), few)
+        return np.where(self.rng.random(self.n) < self.conditions.empty, 0, counts)
+
+    def _angles(self) -> np.ndarray:
+        spread = self.rng.uniform(-1, 1, (self.n, self.most))
+        if self.array.circular:
+            angles = 180 * spread
+        else:
+            angles = np.where(self.rng.random(spread.shape) < 0.6, 90 * spread, np.degrees(np.arcsin(spread)))
+        if self.most > 1:
+            pairs = self._some(self.conditions.close_pair, False)
+            beamwidth = np.minimum(50 / self.aperture[pairs], 60)
+            angles[pairs, 1] = angles[pairs, 0] + beamwidth * self.rng.uniform(-1, 1, len(pairs))
+        return angles if self.array.circular else np.degrees(np.arcsin(np.sin(np.radians(angles))))
+
+    def _amplitudes(self) -> np.ndarray:
+        low, high = self.conditions.snr_db
+        # A beam's output wanders by 1 / sqrt(T) of the noise; a source under about three times that cannot be seen.
+        floor = np.clip(10 * np.log10(3.5 / (self.array.elements * np.sqrt(self.independent))), low, high)
+        usual = np.clip([0, 32], low, high)
+        level = np.where(self.rng.random(self.n) < 0.55, self._mixture((1, *usual)), self.rng.uniform(floor, high))
+        faint = self.rng.random(self.n) < 0.12
+        level = np.where(faint, np.minimum(floor + self.rng.uniform(0, 15, self.n), high), np.maximum(level, floor))
+        spread = np.minimum(self._mixture((2, 0, 3), (4.5, 3, 12), (2.5, 12, 25), (1, 25, 60)), level - floor)
+        below = spread[:, None] * self.rng.random((self.n, self.most))
+        return (self.present * 10 ** ((level[:, None] - below) / 20)).astype(np.float32)
+
+    def _waveforms(self) -> np.ndarray:
+        """Each source's waveform as a unit mix of independent ones, [N, K, K]. An echo takes its parent's level."""
+        mixes = np.tile(np.eye(self.most, dtype=np.complex64), (self.n, 1, 1))
+        narrow = self._some(self.conditions.correlated_sources, False)
+        leak = self.rng.uniform(0, 1.5, (len(narrow), 1, 1)) / np.sqrt(self.most)
+        mixes[narrow] += leak * complex_normal(self.rng, len(narrow), self.most, self.most)
+        scenes = self._some(self.conditions.echo, False)
+        for echo in range(1, min(self.most, 3)):
+            coherence = np.minimum(self.rng.uniform(0.6, 1.6, (len(scenes), 1)), 1)
+            turn = phasors(self.rng.random((len(scenes), 1)))
+            mixes[scenes, echo] = coherence * turn * mixes[scenes, 0] + np.sqrt(1 - coherence**2) * mixes[scenes, echo]
+            loss = 10 ** (self.rng.uniform(-6.5, 0, len(scenes)) / 20)
+            self.amplitudes[scenes, echo] = self.present[scenes, echo] * self.amplitudes[scenes, 0] * loss
+            scenes = scenes[self.rng.random(len(scenes)) < 0.2]
+        return mixes / np.linalg.norm(mixes, axis=2, keepdims=True)
+
+    def _direct_paths(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each source's signature [N, L, K], and the incoherent part [N, L] that smearing the first one adds."""
+        elevations, curvatures = np.zeros((2, self.n, self.most), np.float32)
+        if self.array.circular:  # a line cannot tell elevation from azimuth, so its angle is the cone's
+            raised = self._some(self.conditions.elevation)
+            elevations[raised] = 35 * self.rng.random((len(raised), self.most)) ** 1.5
+        near = self._some(self.conditions.near_field)
+        distances = np.maximum(self.aperture[near, None], 1) * self._log_uniform(2, 50, (len(near), self.most))
+        curvatures[near] = 1 / distances
+        signatures = wavefronts(self.positions, self.angles, elevations, curvatures) * self.amplitudes[:, None, :]
+
+        smeared, smear = self._some(self.conditions.smear), np.zeros(signatures.shape[:2], np.complex64)
+        facing = np.radians(self.angles[smeared, :1]) * self.array.circular
+        centred = self.positions[smeared] - self.positions[smeared].mean(axis=1, keepdims=True)
+        lever = centred[..., 0] * np.sin(facing) + centred[..., 1] * np.cos(facing)
+        lever /= np.sqrt(np.mean(lever**2, axis=1, keepdims=True))
+        smear[smeared] = signatures[smeared, :, 0] * lever * self._log_uniform(0.005, 0.1, (len(smeared), 1))
+        return signatures, smear
+
+    def _add_weak_echoes(self, signatures: np.ndarray) -> None:
+        scenes = self._some(self.conditions.weak_echo)
+        for _ in range(2):
+            shape = (len(scenes), self.most)
+            gains = (
+                self.amplitudes[scenes]
+                * 10 ** (self.rng.uniform(-25, -10, shape) / 20)
+                * phasors(self.rng.random(shape))
+            )
+            signatures[scenes] += (
+                wavefronts(self.positions[scenes], self.rng.uniform(-180, 180, shape)) * gains[:, None]
+            )
+            scenes = scenes[self.rng.random(len(scenes)) < 0.5]
+
+    def _add_scatter(self, signatures: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Add the early, coherent rays to ``signatures``; return the scenes and their delayed rays [n, L, groups].
+
+        Rays arrive round the horizon, from a whole sphere or in a cluster, and their strengths range from alike
+        (a diffuse field) to a few that dominate (walls). Rays of one delay group share a waveform.
+        """
+        rng, rooms = self.rng, self._some(self.conditions.scatter)
+        n, (low, high) = len(rooms), self.conditions.scatter_db
+        angles = rng.uniform(-180, 180, (n, RAYS))
+        centres = self.angles[rooms, :1] + (rng.random((n, 1)) < 0.5) * rng.uniform(-180, 180, (n, 1))
+        angles = np.where(rng.random((n, 1)) < 0.25, centres + angles * rng.uniform(0.15, 0.6, (n, 1)), angles)
+        elevations = np.degrees(np.arcsin(rng.random((n, RAYS)))) * np.clip(rng.uniform(-1, 1.5, (n, 1)), 0, 1)
+        rays = wavefronts(self.positions[rooms], angles, elevations)
+        strengths = np.exp(rng.standard_normal((n, RAYS)) * np.maximum(rng.uniform(-0.6, 1.2, (n, 1)), 0))
+        level = 10 ** (rng.triangular(low, low + 0.8 * (high - low), high + 1e-9, (n, 1)) / 20)
+        strengths *= level / np.linalg.norm(strengths, axis=1, keepdims=True)
+        early = np.where(rng.random((n, 1)) < 0.1, 1, rng.random((n, 1)) ** 2)
+
+        amplitudes = self.amplitudes[rooms]
+        gains = np.minimum(strengths * np.sqrt(early), STRONGEST_RAY).astype(np.float32)[:, :, None]
+        signatures[rooms] += rays @ (
+            gains * amplitudes[:, None, :] * phasors(rng.random((n, RAYS, self.most), np.float32))
+        )
+
+        late = np.minimum(strengths * np.sqrt(1 - early), STRONGEST_RAY) * np.linalg.norm(amplitudes, axis=1)[:, None]
+        groups = np.minimum(self._log_uniform(1, 30, (n, 1)) * self.present[rooms].sum(axis=1)[:, None], DELAY_GROUPS)
+        membership = np.zeros((n, RAYS, DELAY_GROUPS), np.complex64)
+        group = (rng.random((n, RAYS)) * np.floor(groups)).astype(int)
+        np.put_along_axis(membership, group[..., None], (late * phasors(rng.random((n, RAYS))))[..., None], axis=2)
+        return rooms, rays @ membership
+
+    def _noise(self) -> np.ndarray:
+        elements = self.array.elements
+        noise = np.tile(np.eye(elements), (self.n, 1, 1))
+        ambient = self._some(self.conditions.ambient_noise)
+        apart = np.linalg.norm(self.positions[ambient, :, None] - self.positions[ambient, None], axis=3)
+        noise[ambient] += self._log_uniform(0.02, 1, (len(ambient), 1, 1)) * np.sinc(2 * apart)
+        uneven = self._some(self.conditions.uneven_noise)
+        floors_db = self.rng.triangular(0, 0.3, 2, (len(uneven), 1)) * self.rng.standard_normal((len(uneven), elements))
+        floors = 10 ** (floors_db / 20)
+        noise[uneven] *= floors[:, :, None] * floors[:, None, :]
+        return noise
+
+    def _add_faults(self, columns: np.ndarray, noise: np.ndarray) -> None:
+        """Train on broken arrays too, so that the network answers them with wide error bars or not at all."""
+        elements = self.array.elements
+        unplugged, silent, turned, uncalibrated = np.array_split(
+            self.rng.permutation(self._some(self.conditions.faults)), 4
+        )
+        channel = self.rng.integers(elements, size=self.n)
+        for scenes in (unplugged, silent):
+            columns[scenes, channel[scenes]] = 0
+        noise[silent, channel[silent], :] = noise[silent, :, channel[silent]] = 0
+        noise[silent, channel[silent], channel[silent]] = self._log_uniform(1e-8, 0.1, len(silent))
+        columns[turned, channel[turned]] *= phasors(self.rng.random((len(turned), 1)))
+        columns[uncalibrated] *= phasors(self.rng.random((len(uncalibrated), elements, 1)))

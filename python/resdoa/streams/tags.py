@@ -1,0 +1,151 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What is known about samples and windows as they pass from a source to a report. No GNU Radio here."""
+
+from dataclasses import dataclass, fields, replace
+from typing import NamedTuple
+
+import numpy as np
+
+
+class Time(NamedTuple):
+    """A time as UHD gives it. One float would lose single samples at today's Unix time."""
+
+    seconds: int
+    fraction: float
+
+    def plus(self, seconds: float) -> "Time":
+        whole, fraction = divmod(self.fraction + seconds, 1)
+        return Time(self.seconds + int(whole), fraction)
+
+    def since(self, earlier: "Time") -> float:
+        return (self.seconds - earlier.seconds) + (self.fraction - earlier.fraction)
+
+    def __float__(self) -> float:
+        return self.seconds + self.fraction
+
+
+@dataclass(frozen=True)
+class StreamTags:
+    """What a stream's tags say at one sample. Field names are the tag keys, and None is unknown or unchanged.
+
+    Attributes:
+        rx_time: Time of this sample.
+        rx_rate: Samples per second.
+        rx_freq: Tuned frequency in Hz.
+        rx_gap: This sample does not follow the one before.
+        calibrated: Whether the channels' phases are aligned.
+        overdrive: Whether a receiver is clipping.
+        truth: A simulation's true angles in degrees.
+    """
+
+    rx_time: Time | None = None
+    rx_rate: float | None = None
+    rx_freq: float | None = None
+    rx_gap: bool | None = None
+    calibrated: bool | None = None
+    overdrive: bool | None = None
+    truth: tuple[float, ...] | None = None
+
+    def known(self) -> dict[str, object]:
+        return {key: value for key, value in vars(self).items() if value is not None}
+
+    def news_since(self, before: "StreamTags") -> "StreamTags":
+        """Only what differs from ``before``."""
+        return StreamTags(**{key: value for key, value in vars(self).items() if value != getattr(before, key)})
+
+
+TAG_KEYS = frozenset(field.name for field in fields(StreamTags))
+
+
+class Chunk(NamedTuple):
+    """``samples`` [L, n] complex64, and the ``marks`` on the first of them."""
+
+    samples: np.ndarray
+    marks: StreamTags = StreamTags()
+
+
+class Timeline:
+    """Follows a stream's marks, to tell the state at any later sample and where the stream breaks."""
+
+    def __init__(self, start: StreamTags) -> None:
+        self._state, self._timed_at = start, 0
+
+    def at(self, offset: float) -> StreamTags:
+        """Everything known about the sample at ``offset``."""
+        state = self._state
+        if state.rx_time is None or offset == self._timed_at:
+            return state
+        time = state.rx_time.plus((offset - self._timed_at) / state.rx_rate) if state.rx_rate else None
+        return replace(state, rx_time=time)
+
+    def update(self, offset: int, marks: StreamTags, tolerance: float = 0.5) -> bool:
+        """Take in the marks at ``offset``. True if that sample does not continue the ones before it.
+
+        A time within ``tolerance`` samples of the expected one is no gap. Without a rate, any new time may be one.
+        """
+        before = self.at(offset)
+        after = replace(before, **{**marks.known(), "rx_gap": None})  # type: ignore[arg-type]
+        jumped = marks.rx_time is not None and self._state.rx_time is not None
+        if marks.rx_time and before.rx_time and before.rx_rate:
+            jumped = abs(marks.rx_time.since(before.rx_time)) * before.rx_rate > tolerance
+        if after.rx_time is None:
+            after, offset = replace(after, rx_time=self._state.rx_time), self._timed_at
+        self._state, self._timed_at = after, offset
+        changed = any(
+            old is not None and old != new
+            for old, new in ((before.rx_freq, after.rx_freq), (before.rx_rate, after.rx_rate))
+        )
+        return bool(marks.rx_gap) or jumped or changed
+
+
+@dataclass(frozen=True)
+class WindowRun:
+    """Evenly spaced windows that share everything else.
+
+    Attributes:
+        offset: First sample of the first window, counted at the finder's input.
+        step: Samples from each window's start to the next.
+        snapshots: Independent samples in each covariance.
+        marks: The state at the first window's start.
+        channel_offset: Hz from the tuned frequency to the selected channel.
+    """
+
+    offset: int
+    step: int
+    snapshots: int
+    marks: StreamTags = StreamTags()
+    channel_offset: float = 0.0
+
+    @property
+    def frequency(self) -> float | None:
+        """Of the signal, in Hz."""
+        return None if self.marks.rx_freq is None else self.marks.rx_freq + self.channel_offset
+
+    def steady(self) -> tuple[float | None, bool | None, bool | None, tuple[float, ...] | None]:
+        """What all its reports share: ``rx_freq``, ``calibrated``, ``overdrive`` and ``truth``."""
+        return self.frequency, self.marks.calibrated, self.marks.overdrive or None, self.marks.truth
+
+    def times(self, windows: int) -> tuple[np.ndarray, np.ndarray] | None:
+        """Whole seconds and fractions at which the first ``windows`` start, if the time and rate are known."""
+        start, rate = self.marks.rx_time, self.marks.rx_rate
+        if start is None or not rate:
+            return None
+        seconds, fractions = np.divmod(start.fraction + np.arange(windows) * (self.step / rate), 1)
+        return seconds.astype(int) + start.seconds, fractions
+
+    def after(self, windows: int) -> "WindowRun":
+        """The rest of the run."""
+        if not windows:
+            return self
+        start, rate, samples = self.marks.rx_time, self.marks.rx_rate, windows * self.step
+        marks = (
+            self.marks if start is None else replace(self.marks, rx_time=start.plus(samples / rate) if rate else None)
+        )
+        return WindowRun(self.offset + samples, self.step, self.snapshots, marks, self.channel_offset)
+
+    def continues(self, expected: "WindowRun") -> bool:
+        """Whether this is the ``expected`` run, but for rounding in its time."""
+        mine, theirs = self.marks.rx_time, expected.marks.rx_time
+        if mine and theirs and abs(mine.since(theirs)) < 1e-9:
+            return replace(self, marks=replace(self.marks, rx_time=theirs)) == expected
+        return self == expected
