@@ -14,6 +14,8 @@ _HOMES = {
     "UCA": "arrays.shapes",
     "CustomArray": "arrays.shapes",
     "parse_array": "arrays.text",
+    "measure_array": "calibration.sweep",
+    "locate": "locating.fixes",
     "Estimator": "estimation.estimator",
     "Estimates": "estimation.estimates",
     "cramer_rao_bound": "arrays.bounds",
@@ -32,6 +34,7 @@ _HOMES = {
 _BLOCKS = (
     "simulated_source", "recording_source", "kraken_source", "usrp_source", "direction_finder", "covariance",
     "calibrator", "angle_estimator", "tracker", "display", "map_server", "log_sink", "sigmf_sink",
+    "survey", "beamformer", "locator",
 )  # fmt: skip
 _HOMES |= {name: f"blocks.{name}" for name in _BLOCKS}
 
