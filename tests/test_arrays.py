@@ -55,7 +55,7 @@ def test_cramer_rao_bound():
     assert close == pytest.approx([0.924, 0.924], abs=1e-3)
 
 
-@pytest.mark.parametrize("name", ["estimator", "dsp.bounds", "dsp.covariance"])
+@pytest.mark.parametrize("name", ["estimation.estimator", "arrays.bounds", "streams.covariance"])
 def test_docstring_examples(name):
     result = doctest.testmod(importlib.import_module(f"gnuradio.resdoa.{name}"))
     assert result.attempted and not result.failed

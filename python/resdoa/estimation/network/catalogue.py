@@ -9,7 +9,7 @@ from ...checks import MAX_NETWORK_ELEMENTS
 from ...errors import ModelError
 from .card import CARD_FILE, Card, ProposerReadout, read_card
 
-SHIPPED = Path(__file__).parent.parent / "models"
+SHIPPED = Path(__file__).parents[2] / "models"
 
 
 def user_folder() -> Path:
