@@ -10,8 +10,8 @@ from typing import Any
 __version__ = "0.1.0"
 
 _HOMES = {
-    "ULA": "arrays.shapes",
-    "UCA": "arrays.shapes",
+    "ULA": "arrays.uniform",
+    "UCA": "arrays.uniform",
     "CustomArray": "arrays.shapes",
     "parse_array": "arrays.text",
     "measure_array": "calibration.sweep",

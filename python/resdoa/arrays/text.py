@@ -5,7 +5,7 @@ import re
 
 from ..errors import ParameterError
 from .array import Array
-from .shapes import UCA, ULA
+from .uniform import UCA, ULA
 
 _SPECIFICATION = re.compile(r"(ula|uca):(\d+):((?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?) *(wl|m|cm|mm)?(?::(left|right))?")
 _PER_METRE = {"m": 1, "cm": 100, "mm": 1000}

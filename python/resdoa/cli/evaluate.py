@@ -24,8 +24,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from ..arrays.shapes import UCA, ULA
     from ..arrays.text import parse_array
+    from ..arrays.uniform import UCA, ULA
     from ..estimation.network.catalogue import find_model
     from ..evaluation.comparison import comparison_report
     from ..evaluation.paper_report import ARRAY, paper_report

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from matplotlib.figure import Figure
 
-from ..arrays.shapes import ULA
+from ..arrays.uniform import ULA
 from ..estimation.estimator import Estimator
 from ..estimation.network.card import PaperReadout, read_card, read_network
 from ..estimation.network.catalogue import default_model, find_model

@@ -10,7 +10,7 @@ import numpy as np
 from msgspec import Meta, Struct, field
 
 from ..arrays.array import SPEED_OF_LIGHT, Array
-from ..arrays.shapes import UCA, ULA
+from ..arrays.uniform import UCA, ULA
 from ..errors import FileFormatError
 from ..streams.tags import Time
 

@@ -5,7 +5,7 @@ import numpy as np
 
 from ... import checks
 from ...arrays.array import Array
-from ...arrays.shapes import responses
+from ...arrays.uniform import responses
 from ...errors import ParameterError
 from ..likelihood.batch import Likelihood
 from ..method import Directions, Method

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ...arrays.shapes import responses
+from ...arrays.uniform import responses
 from ...kernels.compiling import kernel
 
 POINTS_PER_ELEMENT, FEWEST_POINTS = 4, 32

@@ -5,7 +5,7 @@ import numpy as np
 from scipy.special import expit
 
 from ...arrays.array import Array
-from ...arrays.shapes import ULA
+from ...arrays.uniform import ULA
 from ...errors import ModelError
 from ..classical.subspace import eigendecomposition
 from ..likelihood.batch import Likelihood
