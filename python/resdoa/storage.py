@@ -3,12 +3,16 @@
 
 import io
 import os
+import shutil
+import uuid
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
 from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml.constructor import SafeConstructor
 
 from .errors import FileFormatError
 
@@ -24,8 +28,10 @@ def read_yaml(path: Path, schema: type[Document], version: int, complete: Callab
     """
     if path.stat().st_size > MAX_YAML_BYTES:
         raise FileFormatError(f"{path} is over {MAX_YAML_BYTES >> 20} MB, too large for a YAML file of this kind")
+    yaml = YAML(typ="safe", pure=True)
+    yaml.Constructor = _DatesAsText
     try:
-        content = YAML(typ="safe", pure=True).load(path.read_bytes())
+        content = yaml.load(path.read_bytes())
     except (YAMLError, ValueError, RecursionError) as error:
         raise FileFormatError(f"{path} is not valid UTF-8 YAML: {' '.join(str(error).split())}") from None
     try:
@@ -47,18 +53,51 @@ def write_yaml(path: Path, document: Any) -> None:
 
 
 def write_atomically(path: Path, content: bytes) -> None:
-    """Replace ``path`` in one step, so that a kill or a full disk leaves the old file whole."""
-    draft = path.with_name(f".{path.name}.{os.getpid()}.part")
+    """Replace ``path`` in one step, so that a kill or a full disk leaves the old file whole.
+
+    A link stays a link, and the file keeps its permissions. A device or a pipe is simply written to.
+    """
+    if path.exists() and not path.is_file():
+        path.write_bytes(content)
+        return
+    target = Path(os.path.realpath(path))
+    draft = target.with_name(f".{uuid.uuid4().hex}.part")
     try:
-        with draft.open("wb") as file:
+        with draft.open("xb") as file:
+            with suppress(OSError):  # there is no old file, or its file system has no permissions
+                shutil.copymode(target, draft)
             file.write(content)
             file.flush()
             os.fsync(file.fileno())
-        draft.replace(path)
+        draft.replace(target)
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from None
     finally:
-        draft.unlink(missing_ok=True)
+        with suppress(OSError):
+            draft.unlink()
+
+
+def append_whole(file: io.FileIO, content: bytes | memoryview) -> None:
+    """Add all of ``content`` to a file opened with ``open(path, "ab", buffering=0)``, or else none of it.
+
+    A full disk thus never leaves half a row or half a sample. The OSError names the file.
+    """
+    rest = memoryview(content).cast("B")
+    size = len(rest)
+    try:
+        while rest:
+            rest = rest[os.write(file.fileno(), rest) :]
+    except OSError as error:
+        if (written := size - len(rest)) and file.seekable():
+            file.seek(file.truncate(file.tell() - written))
+        raise OSError(error.errno, error.strerror, str(file.name)) from None
+
+
+class _DatesAsText(SafeConstructor):
+    """Leaves it to the schema to say whether ``2027-01-02`` is a date or a text."""
+
+
+_DatesAsText.add_constructor("tag:yaml.org,2002:timestamp", SafeConstructor.construct_yaml_str)
 
 
 class _Versioned(msgspec.Struct):
