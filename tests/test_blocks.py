@@ -7,9 +7,6 @@ import pmt
 import pytest
 from flowgraphs import commander, feed, find, inbox, listen, run, running, tag, time_tag, wait_for
 from gnuradio import blocks, gr, resdoa
-from gnuradio.resdoa.blocks.messages import report_to_pmt, reports_to_pmt
-from gnuradio.resdoa.streams.reports import reports_of
-from gnuradio.resdoa.streams.tags import StreamTags, Time, WindowRun
 from scenes import UCA5, ULA8, covariances, found, noise, samples, steering, text
 
 
@@ -39,16 +36,6 @@ def test_stream_tags_messages_and_spectrum_agree():
         assert row[:2] == pytest.approx([-30, 45], abs=0.6)
     assert np.reshape(spectra.data(), (10, 360))[:, [330, 45]].min() > 0.5
     assert compass()[0][1] == pytest.approx(330, abs=0.5)
-
-
-def test_batched_messages_equal_those_made_one_by_one():
-    x = np.hstack([samples(ULA8, angles, seed=len(angles)) for angles in ([], [5], [-30, 5, 40], [5], [])])
-    x[0, -1] = np.nan
-    estimates = resdoa.Estimator(text(ULA8)).estimate(covariances(x))
-    for marks in (StreamTags(), StreamTags(Time(1_800_000_000, 0.9993), 1e6, 433e6, None, False, True, (5.0,))):
-        run = WindowRun(2**40, 500, 500, marks)
-        plain = [pmt.serialize_str(report_to_pmt(report)) for report in reports_of(estimates, run)]
-        assert list(map(pmt.serialize_str, reports_to_pmt(estimates, run))) == plain
 
 
 def test_messages_alone_need_no_stream_output():

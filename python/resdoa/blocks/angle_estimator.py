@@ -3,7 +3,7 @@
 
 import os
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -16,9 +16,10 @@ from ..errors import ModelError
 from ..estimation.estimates import SPECTRUM_POINTS, Estimates
 from ..estimation.estimator import LONGEST_CHUNK, Estimator
 from ..kernels.threads import in_threads
-from ..streams.reports import Report, reports_of
+from ..streams.reports import Reports, reports_of
 from ..streams.tags import StreamTags, WindowRun
-from .messages import DOA, SPECTRUM, reports_to_pmt
+from .messages import DOA, SPECTRUM
+from .report_messages import BATCH, batch_to_pmt, reports_to_pmt
 from .window_block import WindowBlock
 
 ANGLE = pmt.intern("angle")
@@ -73,10 +74,10 @@ class angle_estimator(WindowBlock):
         super().__init__(elements, ports, WindowRun(0, snapshots, snapshots, StreamTags()))
         self._tags, self._messages, self._column_major = tags, messages, column_major
         self._next_preview, self._refusal = 0.0, ""
-        self.listeners: list[Callable[[Iterable[Report]], None]] = []
+        self.listeners: list[Callable[[Reports], None]] = []
         self.set_min_output_buffer(0, ANGLE_BUFFER)
         self.set_min_output_buffer(1, SPECTRUM_BUFFER)
-        for port in (DOA, SPECTRUM, ANGLE):
+        for port in (DOA, BATCH, SPECTRUM, ANGLE):
             self.message_port_register_out(port)
 
     def set_frequency(self, frequency: float | None) -> None:
@@ -119,13 +120,16 @@ class angle_estimator(WindowBlock):
         return estimates
 
     def _report(self, estimates: Estimates, run: WindowRun, first_item: int | None) -> None:
+        reports = reports_of(estimates, run)
         for listener in self.listeners:
-            listener(reports_of(estimates, run))
+            listener(reports)
+        if self.has_subscribers(BATCH):
+            self.message_port_pub(BATCH, batch_to_pmt(reports))
         publishing = self._messages and self.has_subscribers(DOA)
         if first_item is None and not publishing:
             return
         add_tag, publish = self.gateway.add_item_tag, self.gateway.message_port_pub
-        messages = reports_to_pmt(estimates, run)
+        messages = reports_to_pmt(reports)
         if first_item is not None:
             for item, message in enumerate(messages, first_item):
                 add_tag(0, item, DOA, message)

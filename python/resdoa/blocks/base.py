@@ -140,7 +140,7 @@ class Block(gr.basic_block):
         while self.nmsgs(port):
             getattr(self, f"_handle_{port}")(self.delete_head_nowait(port))
 
-    def obey(self, setters: dict[str, Callable[[Any], None]]) -> None:
+    def accept_commands(self, setters: dict[str, Callable[[Any], None]]) -> None:
         """Add the ``command`` input. Other keys are for other blocks, so that one message can drive several."""
 
         def apply(message: Pmt) -> None:
@@ -155,8 +155,8 @@ class Block(gr.basic_block):
         """The scheduler sizes input buffers by this rate. Unlike an output multiple, it holds no sample back."""
         self.set_relative_rate(1, CALL_ITEMS * 8 // max(self.input_signature().min_streams(), 8))
 
-    def marks_ahead(self, count: int) -> dict[int, StreamTags]:
-        """The marks on the next ``count`` items of input 0, by index, in order."""
+    def tags_ahead(self, count: int) -> dict[int, StreamTags]:
+        """The tags on the next ``count`` items of input 0, by index, in order."""
         found: dict[int, dict[str, Any]] = {}
         first = self.nitems_read(0)
         for tag in self.get_tags_in_window(0, 0, count):
@@ -167,11 +167,13 @@ class Block(gr.basic_block):
                     self.complain(f"ignored the malformed tag {key} = {tag.value}")
         return {index: StreamTags(**found[index]) for index in sorted(found)}
 
-    def tag_outputs(self, ports: int, index: int, marks: StreamTags) -> None:
-        """Put ``marks`` on item ``index`` of this call's output, on every port."""
-        for key, value in entries_of(marks):
+    def tag_outputs(self, ports: int, index: int, tags: StreamTags) -> None:
+        """Put ``tags`` on item ``index`` of this call's output, on every port."""
+        for key, value in entries_of(tags):
             for port in range(ports):
                 self.add_item_tag(port, self.nitems_written(0) + index, key, value)
+
+    obey, marks_ahead = accept_commands, tags_ahead
 
     def has_subscribers(self, port: Pmt) -> bool:
         return not pmt.is_null(self.message_subscribers(port))

@@ -51,6 +51,7 @@ class ChannelFilters:
             settling=self._longest // decimation + 2,
             independence=min(channel.bandwidth * decimation / channel.sample_rate, 1.0),
             offset=channel.offset,
+            width=channel.bandwidth,
             passes_dc=channel.passes_dc,
         )
         with self._downstream.paused() as windowing:

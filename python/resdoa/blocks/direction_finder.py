@@ -78,7 +78,7 @@ class direction_finder(FrontEnd):
         windows.setters["calibrate"] = lambda reference: self._calibrator().setters["calibrate"](reference)
         self.message_port_register_hier_in("command")
         self.msg_connect(self, "command", windows, "command")
-        for name in ("doa", "spectrum", "angle", "calibration"):
+        for name in ("doa", "batch", "spectrum", "angle", "calibration"):
             self.message_port_register_hier_out(name)
             if sender := self.calibrator if name == "calibration" else self.estimator:
                 self.msg_connect(sender, name, self, name)

@@ -4,14 +4,15 @@
 import pmt
 
 from .. import checks
+from ..streams.reports import Reports
 from ..tracking.tracker import Tracker
-from .base import Block
-from .messages import DOA, Pmt, report_from_pmt, report_to_pmt
+from .report_block import ReportBlock
+from .report_messages import report_to_pmt
 
 TRACKS = pmt.intern("tracks")
 
 
-class tracker(Block):
+class tracker(ReportBlock):
     """Follows the sources in the messages on ``doa``, and sends them on ``tracks``, in the same form with ``ids``.
 
     The arguments are those of :class:`Tracker`.
@@ -21,7 +22,6 @@ class tracker(Block):
         self._tracker = Tracker(rate, agility, hold, sample_rate)
         super().__init__()
         self.message_port_register_out(TRACKS)
-        self.listen(DOA, self._take)
 
     def set_rate(self, rate: float) -> None:
         self._tracker.rate = checks.positive("rate", rate)
@@ -32,6 +32,6 @@ class tracker(Block):
     def set_hold(self, hold: float) -> None:
         self._tracker.hold = checks.positive("hold", hold)
 
-    def _take(self, message: Pmt) -> None:
-        if tracks := self._tracker.update(report_from_pmt(message)):
+    def take(self, reports: Reports) -> None:
+        for tracks in filter(None, map(self._tracker.update, reports)):
             self.message_port_pub(TRACKS, report_to_pmt(tracks))

@@ -4,9 +4,8 @@
 import argparse
 import sys
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import ExitStack
-from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -16,7 +15,7 @@ from .running import run_flowgraph
 from .sources import Input, add_channel_arguments, add_source_arguments, open_input
 
 if TYPE_CHECKING:
-    from ..streams.reports import Report
+    from ..streams.reports import Report, Reports
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -60,7 +59,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     source = open_input(args, args.source, paced=bool(args.serve))
     from ..blocks.direction_finder import direction_finder
-    from ..outputs import report_formats
+    from ..outputs.report_formats import csv_header, csv_rows, json_lines
+    from ..outputs.report_table import ReportTable
 
     wanted = None if args.windows is None else checks.whole("--windows", args.windows, 1)
     if args.calibration and not args.calibration.expanduser().is_file():
@@ -85,10 +85,15 @@ def run(args: argparse.Namespace) -> None:
     )
     enough, count = threading.Event(), 0
 
-    def take(reports: Iterable["Report"]) -> None:
+    table = ReportTable(source.sample_rate)
+
+    def take(reports: "Reports") -> None:
         nonlocal count
-        batch = list(islice(reports, wanted and wanted - count))
-        sys.stdout.write(report_formats.header(args.format) * (count == 0) + report_formats.lines(args.format, batch))
+        batch = reports[: wanted and wanted - count]
+        if args.format == "csv":
+            sys.stdout.write((csv_header() * (count == 0) + csv_rows(batch)).decode())
+        else:
+            sys.stdout.write(table.lines(batch) if args.format == "table" else json_lines(batch).decode())
         sys.stdout.flush()
         count += len(batch)
         for consumer in consumers:
@@ -99,6 +104,7 @@ def run(args: argparse.Namespace) -> None:
 
     finder.estimator.listeners.append(take)
     with ExitStack() as stack:
+        stack.callback(lambda: sys.stdout.write(table.finish()))
         consumers = _consumers(args, source, stack)
         if run_flowgraph(source.block, finder, finder.stages, enough):
             if not source.live:

@@ -1,83 +1,100 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Reports as lines of text: JSON lines, CSV and a table."""
+"""Reports as lines of JSON and CSV."""
 
 import csv
 import io
-from collections.abc import Iterable
+import math
+from collections.abc import Iterable, Sequence
+from functools import cache
 from typing import Any
 
 import msgspec
+import numpy as np
 
-from ..streams.reports import Report
+from ..streams.fields import Field, Flag, Instant, Listed, ListedPerSource, PerSource
+from ..streams.reports import FIELDS, Report, Reports
 
-FORMATS = ("table", "csv", "jsonl")
-CSV_COLUMNS = (
-    "offset",
-    "rx_time",
-    "rx_freq",
-    "valid",
-    "fit",
-    "calibrated",
-    "overdrive",
-    "id",
-    "angle",
-    "sigma",
-    "snr_db",
-)
+LOG_VERSION = 2
+FIELD_OF_COLUMN = {field.column or name: name for name, field in FIELDS.items() if name != "truth"}
+_FIRST_COLUMNS = (
+    "offset", "rx_time", "rx_freq", "valid", "fit", "calibrated", "overdrive", "id", "angle", "sigma", "snr_db",
+)  # fmt: skip
+CSV_COLUMNS = {
+    1: _FIRST_COLUMNS,
+    2: (*_FIRST_COLUMNS, *(column for column in FIELD_OF_COLUMN if column not in _FIRST_COLUMNS), "version"),
+}
+FORMULA_STARTS = ("=", "+", "-", "@")
 
 
 def as_text(text: str) -> str:
     """``text`` such that a spreadsheet will not take it for a formula."""
-    return "'" + text if text.lstrip().startswith(("=", "+", "-", "@")) else text
+    return "'" + text if text.lstrip().startswith(FORMULA_STARTS) else text
 
 
 def report_as_json(report: Report) -> dict[str, Any]:
     """The keys of the ``doa`` dictionary. ``rx_time`` is in seconds, and numbers lose meaningless digits."""
-    values = {key: value for key, value in zip(Report._fields, report, strict=True) if value is not None}
-    values["angles"] = [round(angle, 4) for angle in report.angles]
-    values["sigmas"] = [round(sigma, 6) for sigma in report.sigmas]
-    values["snr_db"] = [round(snr, 2) for snr in report.snr_db]
-    values["fit"] = round(report.fit, 3)
-    if report.rx_time:
-        values["rx_time"] = float(report.rx_time)
-    return values
+    columns = _json_columns(Reports.of([report]))
+    return {name: value for name, (value,) in columns.items() if value is not None}
 
 
-def header(style: str, station: str = "") -> str:
-    """What comes before the first report."""
-    if style == "csv":
-        return ",".join(CSV_COLUMNS + ("station",) * bool(station)) + "\n"
-    return f"{'offset':>12}   fit  angles: degrees +- sigma (SNR)\n" if style == "table" else ""
+def json_lines(reports: Reports, station: str = "") -> bytes:
+    """A line for each report: :func:`report_as_json`, with the ``station`` and the format's ``version``."""
+    columns = _json_columns(reports)
+    columns |= {"station": [station or None] * len(reports), "version": [LOG_VERSION] * len(reports)}
+    return msgspec.json.Encoder().encode_lines(map(_line_type(tuple(columns)), *columns.values()))
 
 
-def lines(style: str, reports: Iterable[Report], station: str = "") -> str:
-    """A line for each report; in CSV, a row for each source, and one with no angle for an empty window."""
-    if style == "jsonl":
-        named = {"station": station} if station else {}
-        return msgspec.json.Encoder().encode_lines([report_as_json(report) | named for report in reports]).decode()
-    if style == "table":
-        return "".join(map(_table_line, reports))
-    text, named_cell = io.StringIO(), [as_text(station)] * bool(station)
-    writer = csv.writer(text, lineterminator="\n")
-    for report in reports:
-        flags = [None if flag is None else int(flag) for flag in (report.valid, report.calibrated, report.overdrive)]
-        window = [
-            report.offset,
-            report.rx_time and f"{float(report.rx_time):.6f}",
-            report.rx_freq,
-            flags[0],
-            f"{report.fit:.3f}",
-            *flags[1:],
-        ]
-        identities = list(map(str, report.ids)) if report.ids else [""] * len(report.angles)
-        sources = zip(identities, report.angles, report.sigmas, report.snr_db, strict=True)
-        cells = [(identity, f"{angle:.4f}", f"{sigma:.6f}", f"{snr:.2f}") for identity, angle, sigma, snr in sources]
-        writer.writerows([*window, *source, *named_cell] for source in cells or [("", "", "", "")])
-    return text.getvalue()
+def csv_header(station: str = "", version: int = LOG_VERSION) -> bytes:
+    return ",".join(CSV_COLUMNS[version] + ("station",) * bool(station)).encode() + b"\n"
 
 
-def _table_line(report: Report) -> str:
-    sources = zip(report.angles, report.sigmas, report.snr_db, strict=True)
-    found = "  ".join(f"{angle:7.2f} +- {sigma:.2f} ({snr:.1f} dB)" for angle, sigma, snr in sources)
-    notes = "  uncalibrated" * (report.calibrated is False) + "  overdrive" * bool(report.overdrive)
-    return f"{report.offset:12d}  {report.fit:.2f}  {found or ('no source' if report.valid else 'invalid')}{notes}\n"
+def csv_rows(reports: Reports, station: str = "", version: int = LOG_VERSION) -> bytes:
+    """A row for each source, and one with no angle for an empty window."""
+    windows, sources = np.nonzero(np.arange(reports["angles"].shape[1]) < np.maximum(reports.counts, 1)[:, None])
+    columns: list[Iterable[str]] = []
+    for column in CSV_COLUMNS[version]:
+        name = FIELD_OF_COLUMN.get(column, column)
+        if name not in reports.names:
+            columns.append([str(version) if name == "version" else ""] * len(windows))
+        elif isinstance(FIELDS[name], PerSource):
+            columns.append(_cells(FIELDS[name], reports[name][windows, sources]))
+        else:
+            columns.append(np.array(_cells(FIELDS[name], reports[name]), object)[windows].tolist())
+    ending = io.StringIO()
+    csv.writer(ending).writerow(["", as_text(station)] if station else [])
+    line_end = ending.getvalue().removesuffix("\r\n") + "\n"
+    return line_end.join([*map(",".join, zip(*columns, strict=True)), ""]).encode()
+
+
+def _json_columns(reports: Reports) -> dict[str, list[Any]]:
+    columns = {}
+    for name in reports.names:
+        field, array = FIELDS[name], reports[name]
+        if isinstance(field, Instant):
+            field, array = Field("f8"), array.sum(axis=1)
+        elif field.decimals is not None:
+            array = array.astype(float).round(field.decimals)
+        columns[name] = field.values(array, reports.counts)
+    return columns
+
+
+@cache
+def _line_type(names: tuple[str, ...]) -> Any:
+    return msgspec.defstruct("Line", [(name, Any, None) for name in names], omit_defaults=True, gc=False)
+
+
+def _cells(field: Field, array: np.ndarray) -> Sequence[str]:
+    """The text of each row of ``array``. A list's entries are parted by spaces."""
+    if isinstance(field, Flag):
+        return np.array(["0", "1", ""])[array].tolist()
+    if len(array) > 1 and array.tobytes() == array[:1].tobytes() * len(array):
+        return list(_cells(field, array[:1])) * len(array)
+    write = str if field.decimals is None else f"%.{field.decimals}f".__mod__
+    if isinstance(field, Listed | ListedPerSource):
+        rows = array.tolist()
+        return [" ".join(write(v) for v in row if v != field.absent and not math.isnan(v)) for row in rows]
+    numbers = array.sum(axis=1) if isinstance(field, Instant) else array
+    cells = list(map(write, numbers.tolist()))
+    for index in np.flatnonzero(~field.known(numbers)).tolist():
+        cells[index] = ""
+    return cells

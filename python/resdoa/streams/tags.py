@@ -2,7 +2,7 @@
 """What is known about samples and windows as they pass from a source to a report. No GNU Radio here."""
 
 from dataclasses import dataclass, fields, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -36,6 +36,8 @@ class StreamTags:
         calibrated: Whether the channels' phases are aligned.
         overdrive: Whether a receiver is clipping.
         truth: A simulation's true angles in degrees.
+        phase_epoch: Changes whenever the channels' phases may have. A receiver whose phases repeat gives none.
+        position: The array's latitude, longitude and heading in degrees, each NaN if unknown.
     """
 
     rx_time: Time | None = None
@@ -45,6 +47,8 @@ class StreamTags:
     calibrated: bool | None = None
     overdrive: bool | None = None
     truth: tuple[float, ...] | None = None
+    phase_epoch: int | None = None
+    position: tuple[float, ...] | None = None
 
     def known(self) -> dict[str, object]:
         return {key: value for key, value in vars(self).items() if value is not None}
@@ -58,10 +62,14 @@ TAG_KEYS = frozenset(field.name for field in fields(StreamTags))
 
 
 class Chunk(NamedTuple):
-    """``samples`` [L, n] complex64, and the ``marks`` on the first of them."""
+    """``samples`` [L, n] complex64, and the ``tags`` on the first of them."""
 
     samples: np.ndarray
-    marks: StreamTags = StreamTags()
+    tags: StreamTags = StreamTags()
+
+    @property
+    def marks(self) -> StreamTags:
+        return self.tags
 
 
 class Timeline:
@@ -92,8 +100,7 @@ class Timeline:
             after, offset = replace(after, rx_time=self._state.rx_time), self._timed_at
         self._state, self._timed_at = after, offset
         changed = any(
-            old is not None and old != new
-            for old, new in ((before.rx_freq, after.rx_freq), (before.rx_rate, after.rx_rate))
+            getattr(before, key) not in (None, getattr(after, key)) for key in ("rx_freq", "rx_rate", "phase_epoch")
         )
         return bool(marks.rx_gap) or jumped or changed
 
@@ -108,6 +115,8 @@ class WindowRun:
         snapshots: Independent samples in each covariance.
         marks: The state at the first window's start.
         channel_offset: Hz from the tuned frequency to the selected channel.
+        channel_width: The selected channel's width in Hz, or None for the whole stream.
+        span: Samples from each window's start to its end, counted as ``offset`` is; None if unknown.
     """
 
     offset: int
@@ -115,23 +124,42 @@ class WindowRun:
     snapshots: int
     marks: StreamTags = StreamTags()
     channel_offset: float = 0.0
+    channel_width: float | None = None
+    span: int | None = None
+
+    @property
+    def tags(self) -> StreamTags:
+        return self.marks
+
+    def with_tags(self, **changes: Any) -> "WindowRun":
+        return replace(self, marks=replace(self.marks, **changes))
+
+    @property
+    def duration(self) -> float | None:
+        """Of each window, in seconds."""
+        return self.span / self.tags.rx_rate if self.span and self.tags.rx_rate else None
 
     @property
     def frequency(self) -> float | None:
         """Of the signal, in Hz."""
         return None if self.marks.rx_freq is None else self.marks.rx_freq + self.channel_offset
 
-    def steady(self) -> tuple[float | None, bool | None, bool | None, tuple[float, ...] | None]:
-        """What all its reports share: ``rx_freq``, ``calibrated``, ``overdrive`` and ``truth``."""
-        return self.frequency, self.marks.calibrated, self.marks.overdrive or None, self.marks.truth
-
-    def times(self, windows: int) -> tuple[np.ndarray, np.ndarray] | None:
-        """Whole seconds and fractions at which the first ``windows`` start, if the time and rate are known."""
-        start, rate = self.marks.rx_time, self.marks.rx_rate
-        if start is None or not rate:
-            return None
-        seconds, fractions = np.divmod(start.fraction + np.arange(windows) * (self.step / rate), 1)
-        return seconds.astype(int) + start.seconds, fractions
+    def describe(self, windows: int) -> dict[str, Any]:
+        """The report fields that it gives its first ``windows``, each as an array or as one value for all."""
+        tags, starts, times = self.tags, np.arange(windows) * self.step, None
+        if tags.rx_time and tags.rx_rate:
+            times = np.stack(np.divmod(tags.rx_time.fraction + starts / tags.rx_rate, 1), axis=1)
+            times[:, 0] += tags.rx_time.seconds
+        return {
+            "offset": self.offset + starts,
+            "rx_time": times,
+            "rx_freq": self.frequency,
+            "calibrated": tags.calibrated,
+            "overdrive": tags.overdrive or None,
+            "truth": None if tags.truth is None else tags.truth or (np.nan,),
+            "duration": self.duration,
+            "bandwidth": self.channel_width,
+        }
 
     def after(self, windows: int) -> "WindowRun":
         """The rest of the run."""
@@ -141,7 +169,7 @@ class WindowRun:
         marks = (
             self.marks if start is None else replace(self.marks, rx_time=start.plus(samples / rate) if rate else None)
         )
-        return WindowRun(self.offset + samples, self.step, self.snapshots, marks, self.channel_offset)
+        return replace(self, offset=self.offset + samples, marks=marks)
 
     def continues(self, expected: "WindowRun") -> bool:
         """Whether this is the ``expected`` run, but for rounding in its time."""

@@ -23,6 +23,7 @@ class Filtering:
         settling: Filtered samples that are spoilt after a break.
         independence: Independent samples for each filtered one.
         offset: Hz from the tuned frequency to the channel.
+        width: The channel's width in Hz.
         passes_dc: Whether the receiver's DC offset gets through.
     """
 
@@ -32,6 +33,7 @@ class Filtering:
     settling: int = 0
     independence: float = 1.0
     offset: float = 0.0
+    width: float | None = None
     passes_dc: bool = True
 
 
@@ -94,4 +96,5 @@ class Windowing:
         if start < self._overdriven_until:
             marks = replace(marks, overdrive=True)
         snapshots = max(round(span * filtering.independence), min(span, 16))
-        return WindowRun(offset, step * filtering.decimation, snapshots, marks, filtering.offset)
+        step, span = step * filtering.decimation, span * filtering.decimation
+        return WindowRun(offset, step, snapshots, marks, filtering.offset, filtering.width, span)
