@@ -19,7 +19,8 @@ from ..kernels.threads import in_threads
 from ..streams.reports import Reports, reports_of
 from ..streams.tags import StreamTags, WindowRun
 from .messages import DOA, SPECTRUM
-from .report_messages import BATCH, batch_to_pmt, reports_to_pmt
+from .report_block import ReportPort, must_wait
+from .report_messages import reports_to_pmt
 from .window_block import WindowBlock
 
 ANGLE = pmt.intern("angle")
@@ -77,13 +78,16 @@ class angle_estimator(WindowBlock):
         self.listeners: list[Callable[[Reports], None]] = []
         self.set_min_output_buffer(0, ANGLE_BUFFER)
         self.set_min_output_buffer(1, SPECTRUM_BUFFER)
-        for port in (DOA, BATCH, SPECTRUM, ANGLE):
+        self._doa, self._batch = ReportPort(self, "doa"), ReportPort(self, "batch", batched=True)
+        for port in (SPECTRUM, ANGLE):
             self.message_port_register_out(port)
 
     def set_frequency(self, frequency: float | None) -> None:
         self._frequency = checks.optional("frequency", frequency)
 
     def process(self, inputs: Sequence[np.ndarray], outputs: Sequence[np.ndarray]) -> int:
+        if must_wait(self._doa, self._batch):
+            return 0
         count = min(LONGEST_BATCH, *map(len, (*inputs, *outputs)))
         pieces = list(self._pieces(inputs[0][:count]))
         # Reports need the interpreter and estimates mostly do not, so later pieces are estimated meanwhile.
@@ -123,19 +127,14 @@ class angle_estimator(WindowBlock):
         reports = reports_of(estimates, run)
         for listener in self.listeners:
             listener(reports)
-        if self.has_subscribers(BATCH):
-            self.message_port_pub(BATCH, batch_to_pmt(reports))
-        publishing = self._messages and self.has_subscribers(DOA)
-        if first_item is None and not publishing:
-            return
-        add_tag, publish = self.gateway.add_item_tag, self.gateway.message_port_pub
-        messages = reports_to_pmt(reports)
+        self._batch.publish(reports)
+        dictionaries = None
         if first_item is not None:
-            for item, message in enumerate(messages, first_item):
-                add_tag(0, item, DOA, message)
-        if publishing:
-            for message in messages:  # back to back, so that the receiver is not woken anew for each
-                publish(DOA, message)
+            add_tag, dictionaries = self.gateway.add_item_tag, reports_to_pmt(reports)
+            for item, dictionary in enumerate(dictionaries, first_item):
+                add_tag(0, item, DOA, dictionary)
+        if self._messages:
+            self._doa.publish(reports, dictionaries)
 
     def _preview(self, estimates: Estimates, matrices: np.ndarray, run: WindowRun) -> None:
         if time.monotonic() < self._next_preview:

@@ -1,11 +1,9 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """What every block here shares: it stays alive while connected, and no error in it hangs the flowgraph."""
 
-import ctypes
-import inspect
 import logging
-import sys
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, ExitStack
 from typing import Any
 
 import numpy as np
@@ -15,57 +13,14 @@ from gnuradio import gr
 from ..errors import ResdoaError
 from ..streams.tags import TAG_KEYS, StreamTags
 from .messages import COMMAND, Pmt, decode, entries_of, settings_of
+from .workarounds import free_with, name_handler, note_connection, port_buffers, process_settings
 
 WORK_DONE = -1
 # Every call into Python costs tens of microseconds, so sample streams are asked for in pieces of this many items.
 CALL_ITEMS = 131072
 MAX_COMPLAINTS = 10
-# Python's default lets one block hold the interpreter for 5 ms while another, with a core to spare, waits to start.
-SWITCH_SECONDS = 1e-4
 
 log = logging.getLogger(__name__)
-
-
-def keep_alive(block: object) -> None:
-    """Tie ``block`` to the flowgraph that is connecting it.
-
-    GNU Radio keeps only the C++ half of a Python block, and crashes once the Python half has been collected. Its
-    ``connect`` offers no hook but the call to ``to_basic_block``, so the flowgraph is found among the callers.
-    """
-    frame = inspect.currentframe()
-    for _ in range(5):
-        frame = frame and frame.f_back
-        owner = frame and frame.f_locals.get("self")
-        if isinstance(owner, gr.hier_block2) and owner is not block:
-            vars(owner).setdefault("_resdoa_blocks", {})[id(block)] = block
-            return
-
-
-_address_in = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
-    ("PyCapsule_GetPointer", ctypes.pythonapi)
-)
-_memory_at = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_void_p, ctypes.c_ssize_t, ctypes.c_int)(
-    ("PyMemoryView_FromMemory", ctypes.pythonapi)
-)
-_WRITABLE = 0x200
-
-
-def _view(capsule: Any, item: np.dtype, count: int) -> np.ndarray:
-    """A port's buffer as an array."""
-    return np.frombuffer(_memory_at(_address_in(capsule, None), count * item.itemsize, _WRITABLE), item)
-
-
-def _survive_refused_settings() -> None:
-    """PyQt aborts on an exception in a slot unless there is a hook. A slider past a limit should only be told so."""
-
-    def hook(kind: type[BaseException], error: BaseException, traceback: Any) -> None:
-        if isinstance(error, ResdoaError):
-            log.error("%s", error)
-        else:
-            sys.__excepthook__(kind, error, traceback)
-
-    if "PyQt5.QtWidgets" in sys.modules and sys.excepthook is sys.__excepthook__:
-        sys.excepthook = hook
 
 
 class Block(gr.basic_block):
@@ -73,6 +28,7 @@ class Block(gr.basic_block):
 
     Attributes:
         failure: The error that stopped the block, if any. It is also logged, unless ``quiet`` is set.
+        while_running: Contexts that :meth:`start` enters and :meth:`stop` leaves. A subclass's own calls both.
     """
 
     quiet = False
@@ -82,20 +38,30 @@ class Block(gr.basic_block):
         self.set_tag_propagation_policy(gr.TPP_DONT)
         self.failure: Exception | None = None
         self._complaints = 0
-        _survive_refused_settings()
-        sys.setswitchinterval(min(sys.getswitchinterval(), SWITCH_SECONDS))
+        self.while_running: list[AbstractContextManager[Any]] = [process_settings]
+        self._entered = ExitStack()
+
+    def start(self) -> bool:
+        try:
+            for context in self.while_running:
+                self._entered.enter_context(context)
+        except Exception as error:
+            self.fail(error)
+        return True
+
+    def stop(self) -> bool:
+        self._entered.close()
+        return True
 
     def process(self, inputs: Sequence[np.ndarray], outputs: Sequence[np.ndarray]) -> int:
         """Consume what it can, and return how many items it wrote."""
         raise NotImplementedError
 
     def handle_general_work(self, room: int, counts: list[int], inputs: list[Any], outputs: list[Any]) -> int:
-        """Replaces GNU Radio's own, which defines a new class for every port on every call."""
+        """An exception that left here would hang the flowgraph."""
         try:
-            in_types, out_types = self.in_sig().port_types(len(inputs)), self.out_sig().port_types(len(outputs))
             return self.process(
-                [_view(*port) for port in zip(inputs, in_types, counts, strict=True)],
-                [_view(*port, room) for port in zip(outputs, out_types, strict=True)],
+                port_buffers(self.in_sig(), inputs, counts), port_buffers(self.out_sig(), outputs, [room] * len(outputs))
             )
         except Exception as error:
             self.fail(error)
@@ -105,7 +71,7 @@ class Block(gr.basic_block):
         return [1] * ninputs  # batching never waits for more input
 
     def to_basic_block(self) -> Any:
-        keep_alive(self)
+        note_connection(self)
         return super().to_basic_block()
 
     def fail(self, error: Exception) -> None:
@@ -122,7 +88,12 @@ class Block(gr.basic_block):
             log.warning("%s: %s", type(self).__name__, text)
 
     def listen(self, port: Pmt, handler: Callable[[Pmt], None]) -> None:
-        """Add a message input. A message that ``handler`` cannot use is logged and dropped."""
+        """Add a message input."""
+        self.message_port_register_in(port)
+        self.handle(port, handler)
+
+    def handle(self, port: Pmt, handler: Callable[[Pmt], None]) -> None:
+        """Give ``port``'s messages to ``handler``. One that it cannot use is logged and dropped."""
 
         def guarded(message: Pmt) -> None:
             try:
@@ -130,9 +101,7 @@ class Block(gr.basic_block):
             except Exception as error:
                 self.complain(f"dropped a message on {port}: {error}")
 
-        guarded.__name__ = f"_handle_{port}"  # GNU Radio looks the handler up by name
-        setattr(self, guarded.__name__, guarded)
-        self.message_port_register_in(port)
+        name_handler(self, f"_handle_{port}", guarded)
         self.set_msg_handler(port, guarded)
 
     def drain(self, port: Pmt) -> None:
@@ -182,8 +151,12 @@ class Block(gr.basic_block):
 class HierarchicalBlock(gr.hier_block2):
     """A block made of others."""
 
+    def __init__(self, name: str, input_signature: Any, output_signature: Any) -> None:
+        super().__init__(name, input_signature, output_signature)
+        free_with(self)
+
     def to_basic_block(self) -> Any:
-        keep_alive(self)
+        note_connection(self)
         return self._impl.to_basic_block()
 
 

@@ -56,7 +56,7 @@ class covariance(Block):
         self._windowing, self._lock = Windowing(stream, start), RLock()
         self.ask_for_long_calls()
         self.set_min_output_buffer(0, covariance_buffer(self._channels))
-        self.obey({"freq": self.set_frequency})
+        self.accept_commands({"freq": self.set_frequency})
         sample_covariances(np.ones((2, 1)), 1)  # compile before samples flow
 
     def set_frequency(self, frequency: float | None) -> None:
@@ -73,12 +73,12 @@ class covariance(Block):
         with self._lock:
             if self._windowing.position and not self.nitems_read(0):  # new buffers: what was in the old ones is lost
                 self._windowing.restart()
-        return True
+        return super().start()
 
     def process(self, inputs: Sequence[np.ndarray], outputs: Sequence[np.ndarray]) -> int:
         available, taken, made = min(map(len, inputs)), 0, 0
         matrices = outputs[0].reshape(-1, self._channels, self._channels)
-        marks = self.marks_ahead(available)
+        marks = self.tags_ahead(available)
         with self._lock:
             for end in (*(index for index in marks if index), available):
                 if made == len(matrices):

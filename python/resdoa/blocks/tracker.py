@@ -1,15 +1,10 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Reports to tracks."""
 
-import pmt
-
 from .. import checks
 from ..streams.reports import Reports
 from ..tracking.tracker import Tracker
-from .report_block import ReportBlock
-from .report_messages import report_to_pmt
-
-TRACKS = pmt.intern("tracks")
+from .report_block import ReportBlock, ReportPort
 
 
 class tracker(ReportBlock):
@@ -21,7 +16,7 @@ class tracker(ReportBlock):
     def __init__(self, rate: float = 10.0, agility: float = 2.0, hold: float = 3.0, sample_rate: float = 1e6) -> None:
         self._tracker = Tracker(rate, agility, hold, sample_rate)
         super().__init__()
-        self.message_port_register_out(TRACKS)
+        self._tracks = ReportPort(self, "tracks")
 
     def set_rate(self, rate: float) -> None:
         self._tracker.rate = checks.positive("rate", rate)
@@ -33,5 +28,4 @@ class tracker(ReportBlock):
         self._tracker.hold = checks.positive("hold", hold)
 
     def take(self, reports: Reports) -> None:
-        for tracks in filter(None, map(self._tracker.update, reports)):
-            self.message_port_pub(TRACKS, report_to_pmt(tracks))
+        self._tracks.publish(Reports.of(filter(None, map(self._tracker.update, reports))))
