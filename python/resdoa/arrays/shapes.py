@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Arrays of any positions."""
+"""Arrays of any positions, and rectangular grids."""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -34,3 +34,15 @@ class CustomArray(Array):
         if np.ptp(points[:, :2], axis=0).max() <= 1e-6 * apart.max():
             raise ParameterError("elements stacked on one vertical cannot tell angles apart: z is up, x and y level")
         super().__init__(points, in_metres=positions is None)
+
+    def __str__(self) -> str:
+        points = self.points if self.points[:, 2].any() else self.points[:, :2]
+        places = ";".join(",".join(f"{value + 0.0:.12g}" for value in point) for point in points)
+        return f"custom:{self.elements}:{places}:{'m' if self.in_metres else 'wl'}"
+
+
+def grid_positions(rows: int, columns: int, row_step: float, column_step: float, first: str = "right") -> np.ndarray:
+    """Positions [L, 2] on a level rectangle: along the rear row from its ``first`` side, then the row before it."""
+    checks.whole("rows x columns", rows * columns, 2, checks.MAX_ELEMENTS)
+    row, column = np.divmod(np.arange(rows * columns), columns)
+    return np.column_stack([row * row_step, column * (column_step if first == "right" else -column_step)])

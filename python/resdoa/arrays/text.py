@@ -1,38 +1,32 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Arrays as users type them."""
+"""Arrays as users name them: by a line of text, or by a file."""
 
-import re
+import os
 
 from ..errors import ParameterError
 from .array import Array
-from .uniform import UCA, ULA
+from .files import YAML_SUFFIXES, load_array
+from .notation import parse_shape
 
-_SPECIFICATION = re.compile(r"(ula|uca):(\d+):((?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?) *(wl|m|cm|mm)?(?::(left|right))?")
-_PER_METRE = {"m": 1, "cm": 100, "mm": 1000}
+ArrayName = Array | str | os.PathLike[str]
 
 
-def parse_array(text: str, first: str = "right") -> Array:
-    """Read ``ula:8:0.5wl``, ``uca:5:20cm`` or ``ula:5:0.25m:left``. ``first`` serves a line that names no side."""
-    match = _SPECIFICATION.fullmatch(":".join(part.strip() for part in text.lower().split(":")))
-    if not match:
+def parse_array(text: ArrayName, first: str = "right") -> Array:
+    """The array that ``text`` names: a shape, a ``.yaml`` array file, or an array, which is returned as it is.
+
+    The shapes are like ``ula:8:0.5wl``, ``ula:5:0.25m:left``, ``uca:5:20cm``, ``grid:4x4:0.5wl`` and
+    ``custom:3:0,0;0.3,0;0,0.4:m``. ``first`` serves a line typed with no side.
+    """
+    if isinstance(text, Array):
+        return text
+    if not isinstance(text, str | os.PathLike):
         raise ParameterError(
-            f"cannot read the array {text!r}: write it like ula:8:0.5wl, uca:5:0.2m or ula:5:25cm:left"
+            f"array must be a resdoa.ULA, UCA or CustomArray, text like 'ula:8:0.5wl' or a .yaml file, not {text!r}"
         )
-    kind, elements, size, unit, side = match.groups()
-    if not unit:
-        raise ParameterError(f"the array {text!r} needs a unit: {size}wl for wavelengths, or {size}m for metres")
-    wavelengths, metres = (float(size), None) if unit == "wl" else (None, float(size) / _PER_METRE[unit])
-    if kind == "ula":
-        return ULA(int(elements), wavelengths, spacing_m=metres, first=side or first)
-    if side:
-        raise ParameterError(f"the array {text!r} is a circle, always numbered clockwise: remove ':{side}'")
-    return UCA(int(elements), wavelengths, radius_m=metres)
+    name = os.fspath(text).strip()
+    return load_array(name) if name.lower().endswith(YAML_SUFFIXES) else parse_shape(name, first)
 
 
-def as_array(array: Array | str) -> Array:
-    """Accept an array or its text form."""
-    if isinstance(array, str):
-        return parse_array(array)
-    if not isinstance(array, Array):
-        raise ParameterError(f"array must be a resdoa.ULA, a resdoa.UCA or text like 'ula:8:0.5wl', not {array!r}")
-    return array
+def as_array(array: ArrayName, first: str = "right") -> Array:
+    """Accept an array, its text form or its file."""
+    return parse_array(array, first)
