@@ -8,7 +8,7 @@ from .report_block import ReportBlock, ReportPort
 
 
 class tracker(ReportBlock):
-    """Follows the sources in the messages on ``doa``, and sends them on ``tracks``, in the same form with ``ids``.
+    """Follows the sources in the reports on ``doa``, and sends them on ``tracks``, in the same form with ``ids``.
 
     The arguments are those of :class:`Tracker`.
     """
@@ -28,4 +28,4 @@ class tracker(ReportBlock):
         self._tracker.hold = checks.positive("hold", hold)
 
     def take(self, reports: Reports) -> None:
-        self._tracks.publish(Reports.of(filter(None, map(self._tracker.update, reports))))
+        self._tracks.publish(Reports(self._tracker.take(reports).records, reports.dwells))

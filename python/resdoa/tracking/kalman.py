@@ -1,58 +1,57 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""One source's angle over time: a Kalman filter on (angle, rate) with white-noise acceleration."""
+"""One angle over time: a Kalman filter on (angle, rate) with white-noise acceleration, in degrees and seconds."""
 
-import math
+from typing import Any
+
+import numpy as np
+
+from ..kernels.compiling import helper
 
 FIRST_RATE_SIGMA = 20.0  # degrees per second
-MEMORY = 50  # hits over which SNR and scatter are averaged
+
+# The last two are running means of the variance that detections claim, and of the one that they show.
+FILTER = np.dtype(
+    [(name, "f8") for name in ("angle", "rate", "variance", "covariance", "rate_variance", "claimed", "observed")]
+)
 
 
+@helper
 def turn(degrees: float) -> float:
     """Fold into -180..180."""
-    return (degrees + 180) % 360 - 180
+    return degrees - 360 * np.floor(degrees * (1 / 360) + 0.5)
 
 
-class Track:
-    """Angles are in degrees and times in seconds.
+@helper
+def begin(state: Any, angle: float, sigma: float) -> None:
+    state.angle, state.variance, state.claimed = angle, sigma * sigma, sigma * sigma
+    state.rate = state.covariance = state.observed = 0.0
+    state.rate_variance = FIRST_RATE_SIGMA * FIRST_RATE_SIGMA
 
-    Attributes:
-        identity: Zero until the track has persisted.
-        hits: Detections that it has taken.
-        misses: Windows since it was last seen.
-        born: Time of the first hit.
-        updated: Time of the last hit.
-        seen: Time of the last hit, or of the last detection that it shared with another track.
-    """
 
-    def __init__(self, time: float, angle: float, sigma: float, snr_db: float) -> None:
-        self.identity, self.hits, self.misses = 0, 1, 0
-        self.born = self.updated = self.seen = time
-        self.angle, self.rate, self.snr_db = angle, 0.0, snr_db
-        self.variance, self._covariance, self._rate_variance = sigma**2, 0.0, FIRST_RATE_SIGMA**2
-        self._claimed, self._observed = sigma**2, 0.0
+@helper
+def predict(state: Any, step: float, agility: float) -> None:
+    """Move ``step`` seconds on. ``agility`` is how far the rate wanders in one second, in degrees per second."""
+    noise = agility * agility * step
+    state.angle = turn(state.angle + state.rate * step)
+    state.variance += step * (2 * state.covariance + step * (state.rate_variance + noise * (1 / 3)))
+    state.covariance += step * (state.rate_variance + noise * 0.5)
+    state.rate_variance += noise
 
-    @property
-    def sigma(self) -> float:
-        """Standard error. What the windows' error bars claim beyond their scatter is bias, which smoothing keeps."""
-        return math.sqrt(self.variance + max(self._claimed - self._observed, 0.0))
 
-    def predict(self, step: float, agility: float) -> None:
-        """Move ``step`` seconds on. ``agility`` is how far the rate wanders in one second, in degrees per second."""
-        noise = agility**2 * step
-        self.angle = turn(self.angle + self.rate * step)
-        self.variance += step * (2 * self._covariance + step * (self._rate_variance + noise / 3))
-        self._covariance += step * (self._rate_variance + noise / 2)
-        self._rate_variance += noise
-        self.misses += 1
+@helper
+def update(state: Any, angle: float, sigma: float, weight: float) -> None:
+    """Take a detection, which has ``weight`` in the running means."""
+    surprise, total = turn(angle - state.angle), state.variance + sigma * sigma
+    gain, rate_gain = state.variance / total, state.covariance / total
+    state.angle = turn(state.angle + gain * surprise)
+    state.rate += rate_gain * surprise
+    state.rate_variance -= rate_gain * state.covariance
+    state.variance *= 1 - gain
+    state.covariance *= 1 - gain
+    state.claimed += weight * (sigma * sigma - state.claimed)
+    state.observed += weight * ((1 - gain) * surprise * surprise - state.observed)
 
-    def update(self, time: float, angle: float, sigma: float, snr_db: float) -> None:
-        surprise, total = turn(angle - self.angle), self.variance + sigma**2
-        gain, rate_gain = self.variance / total, self._covariance / total
-        self.angle, self.rate = turn(self.angle + gain * surprise), self.rate + rate_gain * surprise
-        self._rate_variance -= rate_gain * self._covariance
-        self.variance, self._covariance = (1 - gain) * self.variance, (1 - gain) * self._covariance
-        self.hits, self.misses, self.updated, self.seen = self.hits + 1, 0, time, time
-        weight = 1 / min(self.hits, MEMORY)
-        self.snr_db += weight * (snr_db - self.snr_db)
-        self._claimed += weight * (sigma**2 - self._claimed)
-        self._observed += weight * ((1 - gain) * surprise**2 - self._observed)
+
+def standard_errors(states: np.ndarray) -> np.ndarray:
+    """What the detections' error bars claim beyond their scatter is bias, which smoothing keeps."""
+    return np.sqrt(states["variance"] + np.maximum(states["claimed"] - states["observed"], 0))

@@ -1,25 +1,34 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Stable identities and smoothed angles for several moving sources."""
+"""Stable identities and smoothed angles for several moving sources, on any number of channels."""
 
-import math
-from itertools import combinations, count
+from typing import NamedTuple
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
 
 from .. import checks
-from ..streams.reports import Report
-from .kalman import Track, turn
+from ..arrays.directions import wrap
+from ..streams.reports import Report, Reports
+from .following import CHANNEL, DETECTION, MAX_TRACKS, SETTINGS, TRACK, UNPAIRED, WINDOW, follow
+from .kalman import FILTER, standard_errors
 
-GATE = 16.0  # squared standard scores
 LEAST_SIGMA = 0.01
-SNR_SIGMA_DB = 3.0
-# A track persists after many hits, or after a few that span some time, as they do with long windows.
-MANY_HITS, FEW_HITS, PERSISTENCE_SECONDS = 8, 3, 0.5
-MAX_MISSES, MAX_TRACKS = 4, 32
-STRAY_SIGMAS, STRAY_DEG = 10.0, 3.0
-MERGING_DEG = 30.0  # two sources closer than this may show as one
+MAX_CHANNELS = 1024  # beyond this, the one that was heard longest ago is forgotten
+WINDOWS_AT_ONCE = 2048
+
+
+class _Channel(NamedTuple):
+    """What :func:`follow` keeps of one channel."""
+
+    state: np.ndarray
+    tracks: np.ndarray
+    filters: np.ndarray
 
 
 class Tracker:
-    """Turns a report for every window into reports of tracks, at a steady rate.
+    """Turns a report for every window into reports of tracks, at a steady rate on each channel.
+
+    Where reports have a heading, tracks allow for the array's turning. A dwell needs no second one to confirm it.
 
     Args:
         rate: Reports per second of signal.
@@ -31,91 +40,117 @@ class Tracker:
     def __init__(self, rate: float = 10.0, agility: float = 2.0, hold: float = 3.0, sample_rate: float = 1e6) -> None:
         self.rate, self.agility = checks.positive("rate", rate), checks.positive("agility", agility)
         self.hold, self._sample_rate = checks.positive("hold", hold), checks.positive("sample_rate", sample_rate)
-        self._tracks: list[Track] = []
-        self._identities = count(1)
-        self._time = self._due = self._reported = math.inf  # the first window starts the clock
-        self._tuning: tuple[float | None, bool | None] = None, None
+        self._settings = np.zeros(1, SETTINGS)
+        self._channels: dict[tuple[float, int, int], _Channel] = {}
+        self._follow(_new_channel(1), np.zeros(0, WINDOW), np.zeros((0, 1), DETECTION))  # compile before reports flow
+
+    def take(self, reports: Reports) -> Reports:
+        """Take windows, and return the reports that fall due: the tracks seen since the last, strongest first.
+
+        Reports that have identities already come back as they are.
+        """
+        return reports if "ids" in reports.names else self._run(reports, np.zeros(reports["angles"].shape, np.int64))
 
     def update(self, report: Report) -> Report | None:
-        """Take one window. When a report is due, return the tracks seen since the last, strongest first."""
-        time = report.offset / self._sample_rate if report.rx_time is None else float(report.rx_time)
-        if time < self._time or self._tuning != (report.rx_freq, report.calibrated):
-            self._tracks, self._tuning = [], (report.rx_freq, report.calibrated)
-            self._due, self._reported = time + 1 / self.rate, -math.inf
-        for track in self._tracks:
-            track.predict(time - self._time, self.agility)
-        self._time = time
-        self._tracks = [
-            t for t in self._tracks if t.misses <= MAX_MISSES or (t.identity and time - t.seen <= self.hold)
-        ]
-        detections = zip(report.angles, report.sigmas, report.snr_db, strict=True)
-        self._associate([(a, max(s, LEAST_SIGMA), snr) for a, s, snr in detections if math.isfinite(a + s + snr)])
-        if time < self._due:
-            return None
-        live = sorted((t for t in self._tracks if t.identity and t.seen > self._reported), key=lambda t: -t.snr_db)
-        self._due, self._reported = max(self._due + 1 / self.rate, time), time
-        return report._replace(
-            angles=[track.angle for track in live],
-            sigmas=[track.sigma for track in live],
-            snr_db=[track.snr_db for track in live],
-            ids=[track.identity for track in live],
-        )
+        """:meth:`take` for one window."""
+        return next(iter(self.take(Reports.of([report]))), None)
 
-    def _associate(self, detections: list[tuple[float, float, float]]) -> None:
-        """Pair likeliest first, with established tracks ahead of new ones."""
-        time, candidates = self._time, []
-        for index, (angle, sigma, snr_db) in enumerate(detections):
-            for order, track in enumerate(self._tracks):
-                spread = track.variance + sigma**2
-                if (distance := turn(angle - track.angle) ** 2 / spread) < GATE:
-                    cost = distance + math.log(spread) + min(((snr_db - track.snr_db) / SNR_SIGMA_DB) ** 2, GATE)
-                    candidates.append((not track.identity, cost, index, order))
-        pairs: dict[Track, int] = {}
-        for *_, index, order in sorted(candidates):
-            if self._tracks[order] not in pairs and index not in pairs.values():
-                pairs[self._tracks[order]] = index
-        shared = self._shared(detections, pairs)
-        for track, index in pairs.items():
-            if index not in shared:
-                track.update(time, *detections[index])
-                if not track.identity and track.hits >= (
-                    FEW_HITS if time - track.born > PERSISTENCE_SECONDS else MANY_HITS
-                ):
-                    self._identify(track, detections[index][1])
-        for index, detection in enumerate(detections):
-            if index not in shared and index not in pairs.values() and len(self._tracks) < MAX_TRACKS:
-                self._tracks.append(Track(time, *detection))
+    def label(self, reports: Reports) -> np.ndarray:
+        """Take windows, and return [N, K] a serial number of the track, however brief, that each source fed; or 0."""
+        if "ids" in reports.names:
+            return reports["ids"].astype(np.int64)
+        serials = np.zeros(reports["angles"].shape, np.int64)
+        self._run(reports, serials)
+        return serials
 
-    def _identify(self, track: Track, sigma: float) -> None:
-        """Give a track that has persisted a new identity, or that of a lost one that drifted off it."""
-        lost = [other for other in self._tracks if other.identity and other.misses > MAX_MISSES]
-        nearest = min(lost, key=lambda other: abs(turn(other.angle - track.angle)), default=None)
-        if nearest and abs(turn(nearest.angle - track.angle)) < max(STRAY_SIGMAS * sigma, STRAY_DEG):
-            track.identity = nearest.identity
-            self._tracks.remove(nearest)
-        else:
-            track.identity = next(self._identities)
+    def _run(self, reports: Reports, serials: np.ndarray) -> Reports:
+        self._settings[["interval", "agility", "hold"]] = 1 / self.rate, self.agility, self.hold
+        windows, detections = _windows(reports, self._sample_rate), _detections(reports)
+        due_rows, batches = [], []
+        for channel, all_rows in self._by_channel(reports):
+            for first in range(0, len(all_rows), WINDOWS_AT_ONCE):
+                rows = all_rows[first : first + WINDOWS_AT_ONCE]
+                found = detections.take(rows, axis=0)
+                due, tracks, filters = self._follow(channel, windows.take(rows), found)
+                serials[rows] = found["serial"]
+                if len(due):
+                    due_rows.append(rows[due])
+                    batches.append(_as_reports(reports[rows[due]], tracks, filters))
+        return Reports.concatenate(batches)[np.argsort(np.concatenate(due_rows))] if batches else reports[:0]
 
-    def _shared(self, detections: list[tuple[float, float, float]], pairs: dict[Track, int]) -> set[int]:
-        """Detections that stand for two crossing tracks at once. Both coast, as either would be dragged off course."""
-        shared: set[int] = set()
-        recent = [
-            t for t in self._tracks if t.identity and t.misses <= MAX_MISSES and self._time - t.updated < self.hold
-        ]
-        if all(track in pairs for track in recent):
-            return shared
-        for first, second in combinations(recent, 2):
-            apart = turn(second.angle - first.angle)
-            if abs(apart) > MERGING_DEG or (first in pairs and second in pairs):
-                continue
-            for index, (angle, sigma, _) in enumerate(detections):
-                between = abs(turn(angle - first.angle - apart / 2)) < abs(apart) / 2 + 3 * sigma
-                alone = any(abs(turn(angle - track.angle)) < 3 * sigma < abs(apart) / 2 for track in (first, second))
-                claimed = any(
-                    index == taken and track.identity and track not in (first, second) for track, taken in pairs.items()
-                )
-                if between and not alone and not claimed:
-                    shared.add(index)
-                    first.seen = second.seen = self._time
-                    first.misses = second.misses = 0
-        return shared
+    def _by_channel(self, reports: Reports) -> list[tuple[_Channel, np.ndarray]]:
+        """Each channel and its rows. Angles from before a calibration do not compare with those after it."""
+        axes = 2 if "elevations" in reports.names else 1
+        keys, groups = np.fmax(reports["rx_freq"], -1) + 1j * reports["calibrated"], []
+        for key in keys[:1] if (keys == keys[:1]).all() else np.unique(keys):
+            name = key.real, int(key.imag), axes
+            channel = self._channels[name] = self._channels.pop(name, None) or _new_channel(axes)
+            groups.append((channel, np.flatnonzero(keys == key)))
+        while len(self._channels) > MAX_CHANNELS:
+            del self._channels[next(iter(self._channels))]
+        return groups
+
+    def _follow(self, channel: _Channel, windows: np.ndarray, detections: np.ndarray) -> tuple[np.ndarray, ...]:
+        """The windows at which reports fall due, with the tracks and filters of each."""
+        rows, tracks = np.empty(len(windows), np.int64), np.empty((len(windows), MAX_TRACKS), TRACK)
+        filters = np.empty((len(windows), *channel.filters.shape), FILTER)
+        benefits = np.empty((detections.shape[1], MAX_TRACKS))
+        row, reports, assigned = 0, 0, False
+        while True:
+            row, reports = follow(
+                self._settings, *channel, windows, detections, benefits, row, assigned, rows, tracks, filters, reports
+            )
+            if row == len(windows):
+                return rows[:reports], tracks[:reports], filters[:reports]
+            sources, chosen = linear_sum_assignment(benefits[:, : channel.state["tracks"][0]], maximize=True)
+            channel.tracks["detection"] = UNPAIRED
+            channel.tracks["detection"][chosen] = np.where(benefits[sources, chosen] > 0, sources, UNPAIRED)
+            assigned = True
+
+
+def _new_channel(axes: int) -> _Channel:
+    state = np.zeros(1, CHANNEL)
+    state["time"] = np.inf  # the first window starts the clock
+    return _Channel(state, np.zeros(MAX_TRACKS, TRACK), np.zeros((MAX_TRACKS, axes), FILTER))
+
+
+def _windows(reports: Reports, sample_rate: float) -> np.ndarray:
+    windows = np.empty(len(reports), WINDOW)
+    windows["time"], windows["heading"] = reports.times(sample_rate), reports["heading"]
+    windows["on_a_line"], windows["dwell"] = np.isfinite(reports["mirror_axis"]), reports["dwell"] > 0
+    return windows
+
+
+def _detections(reports: Reports) -> np.ndarray:
+    detections = np.zeros(reports["angles"].shape, DETECTION)
+    for axis, (angles, sigmas) in enumerate([("angles", "sigmas"), ("elevations", "elevation_sigmas")]):
+        detections["angles"][..., axis] = reports[angles]
+        detections["sigmas"][..., axis] = np.maximum(reports[sigmas], LEAST_SIGMA)
+    detections["snr_db"], detections["aliases"] = reports["snr_db"], reports["aliases"]
+    numbers = reports["angles"] + reports["sigmas"] + reports["snr_db"]
+    if "elevations" in reports.names:
+        numbers = numbers + reports["elevations"] + reports["elevation_sigmas"]
+    detections["angles"][..., 0][~np.isfinite(numbers)] = np.nan
+    return detections
+
+
+def _as_reports(windows: Reports, tracks: np.ndarray, filters: np.ndarray) -> Reports:
+    """The ``windows`` at which reports fell due, with their tracks in place of their sources."""
+    live = np.logical_and.accumulate(tracks["identity"] != 0, axis=1)
+    width = max(live.sum(axis=1).max(), 1)
+    live, tracks, filters = live[:, :width], tracks[:, :width], filters[:, :width]
+    for array in (tracks, filters):
+        array[~live] = np.zeros((), array.dtype)
+    order = np.arange(len(live))[:, None], np.argsort(np.where(live, -tracks["snr_db"], np.inf), axis=1, kind="stable")
+    tracks, filters, padding = tracks[order], filters[order], np.where(live, 0, np.nan)
+    angles, sigmas = filters["angle"] + padding[..., None], standard_errors(filters) + padding[..., None]
+    aliases = wrap(angles[..., :1] + tracks["aliases"])
+    return windows.with_fields(
+        angles=angles[..., 0],
+        sigmas=sigmas[..., 0],
+        snr_db=tracks["snr_db"] + padding,
+        ids=tracks["identity"],
+        elevations=angles[..., 1].clip(-90, 90) if filters.shape[2] > 1 else None,
+        elevation_sigmas=sigmas[..., 1] if filters.shape[2] > 1 else None,
+        aliases=aliases if np.isfinite(aliases).any() else None,
+    )
