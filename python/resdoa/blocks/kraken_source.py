@@ -19,6 +19,7 @@ class kraken_source(SourceBlock):
     """Calibrated streams from a KrakenSDR or KerberosSDR.
 
     Frames taken with the noise source on, before synchronisation, in a cooldown or at an old frequency never pass.
+    A new frequency is sent when the server can calibrate it, and nothing passes until it has.
     Tags: ``rx_time``, ``rx_rate``, ``rx_freq``, ``rx_gap``, ``calibrated`` and ``overdrive``. Message input ``command``
     takes ``freq`` and ``gain``. Message output ``status`` gives ``state``, ``detail``, ``withheld`` and ``lost``.
 
@@ -29,7 +30,11 @@ class kraken_source(SourceBlock):
         gain: In dB, from 0 to 50. Left out, it stays as the server has it.
         protocol: 1 for heimdall_daq_fw (ports 5000 and 5001), 2 for the V2 suite (8091 and 8092).
         port: The data port, if not the usual one. Control is on the next.
-        first_wait: Seconds after which to fail if no frame has ever come. Left out, it keeps trying.
+        first_wait: Seconds after which to fail if no frame has ever come. With it, a frequency that the server
+            refuses is a failure too. Left out, it keeps trying.
+
+    Attributes:
+        frequency_range: The lowest and highest frequency that it takes, in Hz.
     """
 
     def __init__(
@@ -46,9 +51,9 @@ class kraken_source(SourceBlock):
         self.set_frequency(frequency)
         self.set_gain(gain)
         super().__init__(int(channels))
-        self._logged = ""
+        self.frequency_range, self._logged = self._client.tuning.frequency_range, ""
         self.message_port_register_out(STATUS)
-        self.obey({"freq": self.set_frequency, "gain": self.set_gain})
+        self.accept_commands({"freq": self.set_frequency, "gain": self.set_gain})
 
     @property
     def status(self) -> Status:
@@ -56,30 +61,31 @@ class kraken_source(SourceBlock):
 
     def set_frequency(self, frequency: float | None) -> None:
         if frequency:
-            self._client.set_frequency(frequency)
+            self._client.tuning.set_frequency(frequency)
 
     def set_gain(self, gain: float | None) -> None:
         if gain is not None:
-            self._client.set_gain(gain)
+            self._client.tuning.set_gain(gain)
 
     def start(self) -> bool:
+        self.drop_unsent()
         self._client.start()
-        return True
+        return super().start()
 
     def stop(self) -> bool:
         self._client.stop()
-        return True
+        return super().stop()
 
     def next_chunk(self, patience: float) -> Chunk | None:
         return self._client.get(patience)
 
     def _publish(self, status: Status) -> None:
         self.message_port_pub(STATUS, pmt.to_pmt(asdict(status)))
-        text = (
-            f"KrakenSDR {status.state}"
-            + f": {status.detail}" * bool(status.detail)
-            + f" ({status.lost} frames lost)" * bool(status.lost)
-        )
+        text = f"KrakenSDR {status.state}"
+        if status.detail:
+            text += f": {status.detail}"
+        if status.lost:
+            text += f" ({status.lost} frames lost)"
         if text != self._logged and not (self.quiet and not status.withheld and status.state == "connecting"):
             self._logged = text
             log.warning(text)

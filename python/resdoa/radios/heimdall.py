@@ -15,13 +15,17 @@ Reader = Callable[[int], bytes | memoryview]  # returns exactly that many bytes,
 
 MAX_CHANNELS = 32
 MAX_FRAME_BYTES = 256 << 20  # six times the default frame
-V1_HEADER = struct.Struct("<II16sIII4xQQQI4xQIIQIII128xIIII768xI")
-V1_SYNC_WORD, V1_VERSION, V1_DATA, V1_LOCKED = 0x2BF7B95A, 7, 0, (5, 6)
+V1_HEADER = struct.Struct("<II16sIII4xQQQI4xQIIQIIII124xIIII768xI")
+V1_SYNC_WORD, V1_VERSION, V1_DATA = 0x2BF7B95A, 7, 0
+V1_LOCKED, V1_TRACKING = 5, 6
 V1_COMMAND_BYTES = 128
 V1_GAINS = (0, 9, 14, 27, 37, 77, 87, 125, 144, 157, 166, 197, 207, 229, 254, 280, 297, 328, 338, 364, 372, 386, 402,
             421, 434, 439, 445, 480, 496)  # fmt: skip
 V2_HEADER = struct.Struct(">4s7I")
-V2_MAGIC, V2_CONVERGED, V2_STALE = b"MCHQ", 4, 0x200
+V2_MAGIC = b"MCHQ"
+V2_CONVERGED, V2_COOLDOWN = 4, 5
+V2_MANUAL, V2_STALE = 0x100, 0x200
+LEVEL_VALUES = 1024
 
 
 class Frame(NamedTuple):
@@ -29,21 +33,35 @@ class Frame(NamedTuple):
 
     Attributes:
         payload: [L, n] complex64, or [L, 2 n] bytes that :func:`to_complex` converts.
-        calibrated: Whether these are antenna samples with the receiver's calibration in force.
+        calibrated: Whether the header says that these are antenna samples, with the receiver's calibration in force.
         frequency: Hz.
-        rate: Samples per second, where the protocol gives it.
-        end_time: When the last sample was taken, where the protocol gives it.
-        number: Counts frames, where the protocol does.
+        gain: Of channel 0, in dB.
         overdrive: Whether any channel reached full scale.
+        tunable: Whether a new frequency would now be calibrated properly.
+        rate: Samples per second (V1).
+        decimation: The converter's rate over that (V1).
+        end_time: When the last sample was taken (V1).
+        number: Counts frames (V1).
+        recalibrating: Whether the server knows that it needs a new calibration (V2).
+        hops: Counts the retunes of the server's own scanner (V2).
+        hopping: Whether one of them is under way (V2).
+        hindrance: What keeps the server from calibrating, if the user must act (V2).
     """
 
     payload: np.ndarray
     calibrated: bool
     frequency: float
-    rate: float | None
-    end_time: Time | None
-    number: int | None
+    gain: float
     overdrive: bool
+    tunable: bool
+    rate: float | None = None
+    decimation: float = 1.0
+    end_time: Time | None = None
+    number: int | None = None
+    recalibrating: bool = False
+    hops: int = 0
+    hopping: bool = False
+    hindrance: str = ""
 
     @property
     def length(self) -> int:
@@ -52,8 +70,8 @@ class Frame(NamedTuple):
 
 def read_v1_header(header: bytes | memoryview) -> tuple[Frame, int, int]:
     """A frame with no payload yet, and the payload's channels and samples."""
-    (sync, kind, _, _, channels, _, frequency, _, rate, length, milliseconds, _, index, _, _, depth, overdrive,
-     delay_synced, phase_synced, state, noise_on, version) = V1_HEADER.unpack(header)  # fmt: skip
+    (sync, kind, _, _, channels, _, frequency, adc_rate, rate, length, milliseconds, _, index, _, _, depth, overdrive,
+     gain_tenths, delay_synced, phase_synced, state, noise_on, version) = V1_HEADER.unpack(header)  # fmt: skip
     if sync != V1_SYNC_WORD or version != V1_VERSION:
         raise ReceiverError(
             f"this is no Heimdall frame of header version {V1_VERSION}: check the port and the protocol"
@@ -63,15 +81,21 @@ def read_v1_header(header: bytes | memoryview) -> tuple[Frame, int, int]:
             f"a Heimdall frame claims {depth}-bit samples at {rate} S/s and {frequency} Hz: restart Heimdall"
         )
     _check_size(channels, length, 8)
-    calibrated = (
-        kind == V1_DATA and length > 0 and not noise_on and delay_synced == phase_synced == 1 and state in V1_LOCKED
+    from_antennas = kind == V1_DATA and length > 0 and not noise_on
+    calibrated = from_antennas and delay_synced == phase_synced == 1 and state in (V1_LOCKED, V1_TRACKING)
+    frame = Frame(
+        payload=np.zeros((channels, 0)),
+        calibrated=calibrated,
+        frequency=float(frequency),
+        gain=gain_tenths / 10,
+        overdrive=overdrive != 0,
+        tunable=calibrated and state == V1_TRACKING,  # in any other state, it would not notice a new frequency
+        rate=float(rate),
+        decimation=max(adc_rate / max(rate, 1), 1),
+        end_time=Time(milliseconds // 1000, milliseconds % 1000 / 1000),
+        number=index,
     )
-    end_time = Time(milliseconds // 1000, milliseconds % 1000 / 1000)
-    return (
-        Frame(np.zeros((channels, 0)), calibrated, float(frequency), float(rate), end_time, index, overdrive != 0),
-        channels,
-        length,
-    )
+    return frame, channels, length
 
 
 def read_v1_frame(read: Reader) -> Frame:
@@ -80,16 +104,33 @@ def read_v1_frame(read: Reader) -> Frame:
 
 
 def read_v2_frame(read: Reader) -> Frame:
-    magic, channels, length, state, noise_on, _, _, retuning = V2_HEADER.unpack(read(V2_HEADER.size))
+    magic, channels, length, flags, noise_on, hops, _, hopping = V2_HEADER.unpack(read(V2_HEADER.size))
     if magic != V2_MAGIC:
         raise ReceiverError("this is no Heimdall V2 packet: check the port and the protocol")
     _check_size(channels, length, 2)
-    frequencies = np.frombuffer(read(8 * channels), "<f4")[::2]
+    frequencies, gains = np.frombuffer(read(8 * channels), "<f4").reshape(channels, 2).T
     payload = np.frombuffer(read(2 * channels * length), np.uint8).reshape(channels, 2 * length)
+    state, manual = flags & 0xFF, bool(flags & V2_MANUAL)
+    converged = state == V2_CONVERGED and not flags & V2_STALE
     one_frequency = bool(0 < frequencies[0] < np.inf and (frequencies == frequencies[0]).all())
-    settled = state & 0xFF == V2_CONVERGED and not state & V2_STALE and not noise_on and not retuning
-    clipped = length > 0 and bool(payload.max() == 255)
-    return Frame(payload, settled and one_frequency and length > 0, float(frequencies[0]), None, None, None, clipped)
+    listening = one_frequency and not noise_on and not hopping
+    hindrance = ""
+    if not one_frequency:
+        hindrance = "its tuners are spread for a wideband scan: return it to coherent mode"
+    elif manual and listening and not converged:
+        hindrance = "a KerberosSDR calibrates by hand: take the antennas off and press Recalibrate in Heimdall"
+    return Frame(
+        payload=payload,
+        calibrated=listening and converged and length > 0,
+        frequency=float(str(frequencies[0])),  # the shortest decimal for this float32 is what was asked for
+        gain=float(gains[0]),
+        overdrive=length > 0 and bool(payload.max() == 255),
+        tunable=listening and (manual or state in (V2_CONVERGED, V2_COOLDOWN)),  # a setting cuts a calibration short
+        recalibrating=not converged,
+        hops=hops,
+        hopping=bool(hopping),
+        hindrance=hindrance,
+    )
 
 
 def to_complex(payload: np.ndarray) -> np.ndarray:
@@ -102,20 +143,34 @@ def to_complex(payload: np.ndarray) -> np.ndarray:
     return values.view(np.complex64)
 
 
-def v1_command(name: str, value: float | None = None, channels: int = 0) -> bytes:
-    """``INIT``, ``FREQ`` in Hz, or ``GAIN`` in dB, which goes to the tuner's nearest step."""
-    arguments = b""
-    if name == "FREQ" and value is not None:
-        arguments = struct.pack("<Q", round(value))
-    elif name == "GAIN" and value is not None:
-        arguments = struct.pack("<I", min(V1_GAINS, key=lambda step: abs(step - 10 * value))) * channels
-    return (name.encode() + arguments).ljust(V1_COMMAND_BYTES, b"\0")
+def input_level(frame: Frame) -> float:
+    """The rms of the strongest channel at its converter, in converter steps, supposing that it is noise."""
+    samples = to_complex(frame.payload[:, :LEVEL_VALUES])
+    with np.errstate(all="ignore"):
+        return float(127 * samples.std(axis=1).max() * np.sqrt(frame.decimation))
+
+
+def v1_gain_tenths(gain: float) -> int:
+    """The tuner's step nearest to ``gain`` dB. V1 takes no other value."""
+    return min(V1_GAINS, key=lambda step: abs(step - 10 * gain))
+
+
+def v1_command(name: str, value: float, channels: int) -> bytes:
+    """``init``, ``exit``, ``frequency`` in Hz, or ``gain`` in dB."""
+    command = name[:4].upper().encode()
+    if name == "frequency":
+        command += struct.pack("<Q", round(value))
+    elif name == "gain":
+        command += struct.pack("<I", v1_gain_tenths(value)) * channels
+    return command.ljust(V1_COMMAND_BYTES, b"\0")
 
 
 def v2_command(name: str, value: float) -> bytes:
-    """Set ``frequency`` in Hz or ``gain`` in dB. The server matches substrings, so the JSON has no spaces."""
-    setting = round(value) if name == "frequency" else value
-    return json.dumps({"command": f"set_{name}", name: setting}, separators=(",", ":")).encode() + b"\n"
+    """Set ``frequency`` in Hz or ``gain`` in dB, or ask about the ``scanner``."""
+    command: dict[str, object] = {"command": "get_scanner_status"}
+    if name != "scanner":
+        command = {"command": f"set_{name}", name: round(value) if name == "frequency" else value}
+    return json.dumps(command, separators=(",", ":")).encode() + b"\n"  # it matches substrings, so no spaces
 
 
 def _check_size(channels: int, length: int, sample_bytes: int) -> None:

@@ -4,12 +4,16 @@
 import json
 import logging
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from . import heimdall
-from .sockets import Connection, Stopped
+from .kraken_tuning import KrakenTuning, Request
+from .sockets import POLL_SECONDS, Connection, Stopped
 
 RETRY_SECONDS = 1.0
-REPLY_SECONDS = 30.0  # Heimdall answers between frames, and not while it calibrates
+REPLY_SECONDS = 30.0  # V1 answers between frames, and not while it switches its noise source
+LAST_REPLY_SECONDS = 3.0  # for one that is owed on stopping
 V2_DEFAULT_RATE = 2.4e6
 LONGEST_LINE = 1 << 16
 
@@ -17,63 +21,66 @@ log = logging.getLogger(__name__)
 
 
 class KrakenControl:
-    """Keeps the server at the ``wanted`` settings, one request at a time, and sends them again on a new connection.
+    """Sends what ``tuning`` asks for, and tells it the answers.
 
     Attributes:
-        wanted: ``frequency`` in Hz and ``gain`` in dB; a missing one stays as the server has it.
         rate: Samples per second, from a V2 server's status lines.
     """
 
-    def __init__(self, host: str, port: int, protocol: int, channels: int) -> None:
-        self._address, self._protocol, self._channels = (host, port), protocol, channels
-        self.wanted: dict[str, float] = {}
+    def __init__(self, host: str, port: int, protocol: int, channels: int, tuning: KrakenTuning) -> None:
+        self._address, self._protocol, self._channels, self._tuning = (host, port), protocol, channels, tuning
         self.rate = V2_DEFAULT_RATE
 
-    def run(self, stop: threading.Event) -> None:
-        """Serve until ``stop`` is set."""
+    @contextmanager
+    def serving(self) -> Iterator[None]:
+        """Serve on a thread of its own for the length of a ``with`` block."""
+        stop = threading.Event()
+        thread = threading.Thread(target=self._run, args=(stop,), name="kraken control", daemon=True)
+        thread.start()
+        try:
+            yield
+        finally:
+            stop.set()
+            thread.join()
+
+    def _run(self, stop: threading.Event) -> None:
         complained = False
         while not stop.is_set():
-            if self._protocol == 1 and not self.wanted:
-                stop.wait(0.05)
+            has_settings = self._tuning.frequency is not None or self._tuning.gain is not None
+            if self._protocol == 1 and not has_settings:  # it serves one controller, so leave it to others
+                stop.wait(POLL_SECONDS)
                 continue
+            self._tuning.forget_requests()
             try:
-                with Connection(self._address, stop, REPLY_SECONDS) as connection:
+                with Connection(self._address, stop, REPLY_SECONDS, LAST_REPLY_SECONDS) as connection:
                     complained = False
-                    (self._serve_v1 if self._protocol == 1 else self._serve_v2)(connection, stop)
+                    (self._serve_v1 if self._protocol == 1 else self._serve_v2)(connection)
             except Stopped:
                 return
             except OSError as error:
-                if self.wanted and not complained:
+                if has_settings and not complained:
                     log.warning(
                         "cannot tune the KrakenSDR through %s:%d, and will keep trying: %s", *self._address, error
                     )
                 complained = True
                 stop.wait(RETRY_SECONDS)
 
-    def _changes(self, sent: dict[str, float]) -> list[tuple[str, float]]:
-        changes = [(name, value) for name, value in sorted(self.wanted.items()) if sent.get(name) != value]
-        sent.update(changes)
-        return changes
+    def _serve_v1(self, connection: Connection) -> None:
+        self._exchange_v1(connection, Request("init"))
+        while not connection.stop.wait(POLL_SECONDS):
+            for request in self._tuning.take_requests():
+                self._exchange_v1(connection, request)
+        connection.send(heimdall.v1_command(*Request("exit"), self._channels))
 
-    def _serve_v1(self, connection: Connection, stop: threading.Event) -> None:
-        sent: dict[str, float] = {}
-        commands = [heimdall.v1_command("INIT")]
-        while not stop.is_set():
-            for command in commands:
-                connection.send(command)
-                connection.read(heimdall.V1_COMMAND_BYTES)
-            stop.wait(0.02)
-            commands = [
-                heimdall.v1_command(name[:4].upper(), value, self._channels) for name, value in self._changes(sent)
-            ]
-        connection.send(heimdall.v1_command("EXIT"))
+    def _exchange_v1(self, connection: Connection, request: Request) -> None:
+        connection.send(heimdall.v1_command(*request, self._channels))
+        connection.read(heimdall.V1_COMMAND_BYTES)
 
-    def _serve_v2(self, connection: Connection, stop: threading.Event) -> None:
-        sent: dict[str, float] = {}
+    def _serve_v2(self, connection: Connection) -> None:
         unfinished = b""
-        while not stop.is_set():
-            for name, value in self._changes(sent):
-                connection.send(heimdall.v2_command(name, value))
+        while not connection.stop.is_set():
+            for request in self._tuning.take_requests():
+                connection.send(heimdall.v2_command(*request))
             *lines, unfinished = (unfinished[-LONGEST_LINE:] + connection.poll()).split(b"\n")
             for line in lines:
                 self._take_v2_line(line)
@@ -82,7 +89,13 @@ class KrakenControl:
         try:
             reply = json.loads(line)
             if reply.get("status") == "error":
-                log.warning("the KrakenSDR refused a setting: %s", reply.get("message"))
+                message = str(reply.get("message"))
+                if message.startswith("Frequency out of range"):
+                    self._tuning.note_refusal(message)
+                else:
+                    log.warning("the KrakenSDR refused a setting: %s", message)
+            elif "frequency_change_counter" in reply:
+                self._tuning.note_scanner(bool(reply["enabled"]))
             elif 0 < (rate := float(reply["settings"]["sample_rate"])) < 1e9:
                 self.rate = rate
         except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
