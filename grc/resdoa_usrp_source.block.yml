@@ -31,6 +31,7 @@ parameters:
     label: Gain (dB)
     dtype: real
     default: '30'
+    hide: ${ 'all' if 'x440' in str(preset) else 'none' }
   - id: antennas
     label: Antennas
     dtype: string
@@ -48,6 +49,13 @@ parameters:
     dtype: real
     default: '0.05'
     hide: part
+  - id: repeatable
+    label: Phases Repeat
+    dtype: bool
+    default: 'False'
+    options: ['False', 'True']
+    option_labels: ['No', 'Yes']
+    hide: ${ 'none' if repeatable else 'part' }
 
 inputs:
   - domain: message
@@ -78,20 +86,20 @@ templates:
         antennas=${antennas},
         reference=${reference},
         settling=${settling},
+        repeatable=${repeatable},
     )
   callbacks:
     - set_frequency(${frequency})
     - set_gain(${gain})
 
 documentation: |-
-  One multi-channel USRP, or several on a shared clock, set up for coherence: PPS time, a shared LO, timed
-  tuning and no samples while it settles. Its phases still need calibrating in every run and after every retune.
+  One multi-channel USRP, or several on a shared clock, set up for coherence: PPS time, a shared LO, timed tuning and no samples while it settles. Its phases still need calibrating after every start, retune and change of gain.
 
   Inputs:
       command: freq in Hz, or gain in dB.
 
   Outputs:
-      out: one stream a channel, tagged with rx_time, rx_rate, rx_freq, rx_gap and calibrated.
+      out: one stream a channel, tagged with rx_time, rx_rate, rx_freq, rx_gap, calibrated and phase_epoch.
 
   Parameters:
       Device: sets how the LO is shared.
@@ -99,9 +107,10 @@ documentation: |-
       Channels: how many to stream.
       Sample Rate (Hz): of each stream.
       Frequency (Hz): can change while running.
-      Gain (dB): of every channel; can change while running.
+      Gain (dB): of every channel; can change while running. An X440 has none.
       Antennas: one port for all channels, or one for each, with commas between; empty for UHD's defaults.
       Clock and PPS: by default, external for several boxes and internal for one.
-      Settling (s): dropped after each tune.
+      Settling (s): dropped after each tune and change of gain.
+      Phases Repeat: Yes keeps a calibration for its frequency through starts, retunes and changes of gain. Choose it only if you have measured that your device repeats.
 
 file_format: 1
