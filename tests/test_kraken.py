@@ -159,6 +159,17 @@ def test_a_silent_input_is_reported_until_the_gain_is_raised():
             wait_for(lambda: server.gain > 29 and (source.status.state, source.status.detail) == ("streaming", ""))
 
 
+@both_protocols
+def test_the_first_samples_are_at_the_gain_asked_for(protocol):
+    with Heimdall(protocol, gain=0, pause=0) as server:
+        client = kraken.KrakenClient("127.0.0.1", server.port, protocol, 5, lambda _: None)
+        client.tuning.set_gain(30)
+        client.start()
+        first = wait_for(lambda: client.get(0))
+        client.stop()
+    assert first.samples.std() > 0.1
+
+
 def test_v1_outlives_a_stop_while_a_frame_is_owed():
     with Heimdall(1, pause=0.3) as server:
         top, source, _, _ = station(server)

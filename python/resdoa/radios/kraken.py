@@ -27,7 +27,6 @@ STALLED_SECONDS, PATIENCE_SECONDS = 3.0, 15.0
 LONGEST_STALL = 60.0  # for frames of over a second, a stall is three frame times
 SILENT_STEPS = 1.2  # rms; a converter that only flickers between two codes gives 0.7
 SILENT_SECONDS = 10.0  # after the last louder frame, so that a keyed signal does not toggle the status
-WIDEST_GAIN_STEP_DB = 4.0
 
 
 @dataclass(frozen=True)
@@ -212,8 +211,7 @@ class KrakenClient:
         now = time.monotonic()
         if heimdall.input_level(frame) >= SILENT_STEPS:
             self._last_loud = now
-        more_gain_coming = (self.tuning.gain or 0) > frame.gain + WIDEST_GAIN_STEP_DB
-        if now - self._last_loud < SILENT_SECONDS or more_gain_coming:
+        if now - self._last_loud < SILENT_SECONDS:
             return ""
         gain = f"a gain of {frame.gain:.3g} dB" if frame.gain >= 0 else "automatic gain"
         return f"the input is nearly silent at {gain}: set a higher gain, or check the antennas"

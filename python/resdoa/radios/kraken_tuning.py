@@ -23,6 +23,7 @@ SAME_FREQUENCY_HZ = {1: 0.5, 2: 1300.0}  # V2's 1 kHz, and its header's rounding
 SAME_GAIN_DB = 0.15  # V2 truncates to tenths
 SETTLING_SECONDS = {1: 0.0, 2: 0.2}  # V2 queues up to 0.11 s of samples behind its USB transfers
 RETUNE_SECONDS = 15.0  # after which a retune that never showed is sent again
+FIRST_GAIN_SECONDS = 4.0  # the longest wait for our gain on connecting; V1 takes three frames
 SCANNER_POLL_SECONDS = 1.0
 DETOUR_HZ = 10e3
 
@@ -53,7 +54,7 @@ class KrakenTuning:
         self._frequency_unsent = self._gain_unsent = False
         self._gain_sent: float | None = None  # which the header may not show yet
         self._retuning_to: float | None = None
-        self._retune_deadline = self._next_scanner_poll = 0.0
+        self._retune_deadline = self._first_gain_deadline = self._next_scanner_poll = 0.0
         self._settling = 0.0  # seconds of samples still to withhold
         self._hops = 0
         self._phases_lost = False  # the tuners have moved, and the server has not noticed
@@ -74,6 +75,7 @@ class KrakenTuning:
         """The data connection is new, so anything may have happened."""
         with self._lock:
             self._latest, self._settling = None, SETTLING_SECONDS[self._protocol]
+            self._first_gain_deadline = time.monotonic() + FIRST_GAIN_SECONDS
 
     def forget_requests(self) -> None:
         """The control connection is new, so the server may not have our settings."""
@@ -96,7 +98,10 @@ class KrakenTuning:
                 if self._frequency_unsent or self._retuning_to:
                     return f"waiting for it to tune to {self.frequency / 1e6:.9g} MHz"
                 return f"another program has tuned it to {frame.frequency / 1e6:.9g} MHz"
-            return None if settled and not self._retuning_to else ""
+            if self._has_gain(frame):
+                self._first_gain_deadline = 0.0
+            awaiting_gain = time.monotonic() < self._first_gain_deadline
+            return None if settled and not self._retuning_to and not awaiting_gain else ""
 
     def take_requests(self) -> list[Request]:
         """What to send now, in order."""
@@ -120,6 +125,12 @@ class KrakenTuning:
     def _is_at(self, frame: Frame, frequency: float) -> bool:
         return abs(frame.frequency - frequency) <= SAME_FREQUENCY_HZ[self._protocol]
 
+    def _has_gain(self, frame: Frame) -> bool:
+        if self.gain is None:
+            return True
+        expected = v1_gain_tenths(self.gain) / 10 if self._protocol == 1 else self.gain
+        return abs(frame.gain - expected) < SAME_GAIN_DB
+
     def _follow(self, frame: Frame) -> None:
         before, self._latest = self._latest, frame
         moved = before is not None and frame.frequency != before.frequency
@@ -141,15 +152,12 @@ class KrakenTuning:
         gain, frame = self.gain, self._latest
         if gain is None or not self._gain_unsent:
             return []
-        if self._protocol == 1:
-            # It keeps a gain until its calibration is over. Its header does not show AGC, which a gain turns off.
-            at_once, shown = self._gain_sent != gain, v1_gain_tenths(gain) / 10
-        else:
-            at_once, shown = False, gain
+        # V1 keeps a gain until its calibration is over. Its header does not show AGC, which a gain turns off.
+        at_once = self._protocol == 1 and self._gain_sent != gain
         if not at_once:
             if not frame or not frame.tunable or self._phases_lost:
                 return []
-            if self._gain_sent in (None, gain) and abs(frame.gain - shown) < SAME_GAIN_DB:
+            if self._gain_sent in (None, gain) and self._has_gain(frame):
                 self._gain_unsent = False
                 return []
         self._gain_unsent, self._gain_sent = False, gain
