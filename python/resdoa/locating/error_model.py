@@ -1,0 +1,88 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""How sightings miss a transmitter.
+
+Sighting i misses by r_i = arg(x - p_i) - b_i - B_i beta. The columns of B are the errors that a station repeats: its
+mounting, its antennas' pattern and its GPS's lag. What remains is either a Student t or a stray, from anywhere:
+
+    p(r_i) = d_i t(r_i / s_i) / s_i + (1 - d_i) / 2 pi,    log s_i = log sigma_i + f_i theta,    logit d_i = f_i eta.
+
+The clues f_i say how far to trust a sighting. Since a city is not a field, and a hand is not an array, beta, theta and
+eta are all learned from the hunt itself, starting from the priors here.
+"""
+
+import numpy as np
+from scipy.special import gammaln
+
+from .sightings import Sightings
+
+FREEDOM = 3.0
+POSITION_SIGMA_METRES = 5.0
+MOUNTING_SIGMA, COMPASS_SIGMA = np.radians(4.5), np.radians(2.0)
+PATTERN_SIGMAS = np.radians([1.2, 1.0, 0.5])  # of the first harmonics of the error round the array
+LAG_SIGMA_SECONDS = 0.6
+# What the surroundings add to an array's own error bar. A fixed station's includes its mounting, which it cannot learn.
+ROVING_FLOOR, FIXED_FLOOR = np.radians(2.0), np.radians(2.5)
+
+# For each clue, the mean and spread of theta, then of eta. The means are those fitted on simulation/hunts.py.
+CLUES = {
+    "constant": (0.0, 0.6, 2.0, 1.2),
+    "sigma": (-0.3, 0.3, -0.5, 0.7),
+    "shadow": (0.3, 0.2, -0.5, 0.5),
+    "weaker": (0.1, 0.3, -1.5, 1.0),
+    "misfit": (0.1, 0.2, 0.0, 0.5),
+    "turn": (0.3, 0.3, -0.5, 0.7),
+    "rarity": (0.0, 0.1, -0.5, 0.5),
+    "unrest": (0.4, 0.2, -0.5, 0.5),
+}
+SCALE_MEANS, SCALE_SPREADS, ODDS_MEANS, ODDS_SPREADS = np.array(list(CLUES.values())).T
+SHADOW, UNREST = list(CLUES).index("shadow"), list(CLUES).index("unrest")
+_LOG_PEAK = gammaln((FREEDOM + 1) / 2) - gammaln(FREEDOM / 2) - 0.5 * np.log(FREEDOM * np.pi)
+
+
+def log_student(scores: np.ndarray) -> np.ndarray:
+    """The log density of Student's t, less its peak."""
+    return -(FREEDOM + 1) / 2 * np.log1p(scores**2 / FREEDOM)
+
+
+def direct_density(misses: np.ndarray, scales: np.ndarray) -> np.ndarray:
+    """The density of a direct ray's miss, over that of a stray's."""
+    peaks = (2 * np.pi * np.exp(_LOG_PEAK)).item() / scales
+    return peaks / (1 + (misses / scales) ** 2 / FREEDOM) ** ((FREEDOM + 1) / 2)
+
+
+def base_sigmas(sightings: Sightings) -> np.ndarray:
+    floors = np.where(sightings.roving, ROVING_FLOOR, FIXED_FLOOR) * (sightings.headings != 0)
+    return np.hypot(sightings.sigmas, floors)
+
+
+def clues(sightings: Sightings) -> np.ndarray:
+    """f [S, F], with 0 for the two clues that depend on where the transmitter is."""
+    log_sigmas = np.log(base_sigmas(sightings))
+    columns = {
+        "constant": 1.0,
+        "sigma": (log_sigmas - np.median(log_sigmas)) * (sightings.headings != 0),
+        "weaker": np.tanh(sightings.weaker_db / 3),
+        "misfit": 2 * (np.median(sightings.fit) - sightings.fit),
+        "turn": np.log1p(np.maximum(sightings.turns - 3 * np.median(sightings.turns), 0) / np.radians(8)),
+        "rarity": -np.log(sightings.shares),
+    }
+    return np.column_stack([np.broadcast_to(columns.get(name, 0.0), len(sightings)) for name in CLUES])
+
+
+def repeated_errors(sightings: Sightings) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """B [S, C, P] for each bearing that a sighting could be, beta's spreads [P], and each column's station if it is
+    a mounting, else -1."""
+    columns: list[tuple[np.ndarray, float, int]] = []
+    angles = np.exp(1j * sightings.bearings) * sightings.headings.conj()[:, None]
+    for station in np.unique(sightings.stations[sightings.roving]):
+        own = np.broadcast_to((sightings.stations == station)[:, None], angles.shape)
+        if not angles[own].any():
+            columns.append((own, COMPASS_SIGMA, station))
+            continue
+        columns += [(own, MOUNTING_SIGMA, station), (own * sightings.swings[:, None], LAG_SIGMA_SECONDS, -1)]
+        for order, sigma in enumerate(PATTERN_SIGMAS, 1):
+            columns += [(own * part(angles**order), sigma, -1) for part in (np.real, np.imag)]
+    if not columns:
+        return np.zeros((*angles.shape, 0)), np.zeros(0), np.zeros(0, int)
+    basis, spreads, stations = zip(*columns, strict=True)
+    return np.stack(basis, axis=-1).astype(float), np.array(spreads), np.array(stations)

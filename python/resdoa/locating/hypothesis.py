@@ -1,0 +1,206 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""One transmitter fitted to the sightings, together with their errors, by expectation maximisation."""
+
+import numpy as np
+from scipy.special import expit, logsumexp
+
+from ..arrays.directions import wrap
+from . import error_model as model
+from .error_model import FREEDOM, ODDS_MEANS, ODDS_SPREADS, SCALE_MEANS, SCALE_SPREADS
+from .sightings import Sightings
+
+TURN = 2 * np.pi
+CHART_SIGMA = 1.5  # no hypothesis is vaguer than this on the chart
+LONGEST_STEP, SETTLED = 0.4, 0.03  # on the chart; in standard errors
+FALL_DB, FALL_SPREAD_DB = 28.0, 8.0  # the SNR's fall over a decade of range
+LEAST_SHADOWING_DB, SHADOWING_WEIGHT, RANGE_LAW_CHANCE = 3.0, 0.4, 0.8
+RHYTHM_NATS = 6.0
+MANY_SIGHTINGS = 40  # with fewer, the errors' own size is uncertain enough to matter
+
+
+class Problem:
+    """Sightings, with what every hypothesis about them shares."""
+
+    def __init__(self, sightings: Sightings) -> None:
+        self.sightings = sightings
+        self.sigmas, self.clues = model.base_sigmas(sightings), model.clues(sightings)
+        self.basis, self.spreads, self.mounted = model.repeated_errors(sightings)
+        self.ranging = sightings.roving & np.isfinite(sightings.snr_db)
+        self.levels = np.where(self.ranging, sightings.snr_db, 0.0)
+        self.by_station = (sightings.stations == np.unique(sightings.stations[self.ranging])[:, None]) & self.ranging
+        self.neighbours = sightings.nearness * (1 - np.eye(len(sightings.nearness), dtype=np.float32))
+
+
+class Hypothesis:
+    """A transmitter at ``spot`` on the chart, which explains some share of each sighting.
+
+    Attributes:
+        weights: [S] what each sighting counts for here.
+        biases: [P] beta, the errors that stations repeat.
+        direct: [S] the chance that each sighting is this transmitter's direct ray.
+        covariance: [2, 2] of ``spot``.
+        evidence: The log of how much better it explains the sightings than strays alone do.
+    """
+
+    def __init__(self, problem: Problem, weights: np.ndarray, spot: complex, mountings: np.ndarray) -> None:
+        self.problem, self.weights, self.spot = problem, weights, spot
+        self.biases = np.where(problem.mounted >= 0, mountings[problem.mounted], 0.0)
+        self.scale_terms, self.odds_terms, self.clues = SCALE_MEANS.copy(), ODDS_MEANS.copy(), problem.clues.copy()
+        self._settled = False
+        self._expect()
+
+    @property
+    def point(self) -> complex:
+        return complex(self.problem.sightings.from_chart(np.array(self.spot)))
+
+    @property
+    def support(self) -> float:
+        """How many independent sightings it explains."""
+        return float(self.weights @ self.direct)
+
+    @property
+    def mountings(self) -> np.ndarray:
+        """Each station's mounting error, or 0 where it cannot be learned."""
+        mountings, mounted = np.zeros(self.problem.sightings.stations.max() + 1), self.problem.mounted
+        mountings[mounted[mounted >= 0]] = self.biases[mounted >= 0]
+        return mountings
+
+    def refine(self, rounds: int) -> "Hypothesis":
+        for _ in range(rounds * (not self._settled)):
+            moved, leverages = self._move()
+            self._expect()
+            changed = self._learn_errors(leverages)
+            self._expect()
+            self._settled = max(moved, changed) < SETTLED
+            if self._settled:
+                break
+        width = 0.5 * np.log(TURN**2 * np.linalg.det(self.covariance))
+        self.evidence = float(self.log_posterior(np.array([self.spot]))[0] + width)
+        return self
+
+    def log_posterior(self, spots: np.ndarray) -> np.ndarray:
+        """The log density [G] on the chart at ``spots``, over that of strays alone. The biases follow each spot."""
+        problem, sightings = self.problem, self.problem.sightings
+        steps = (sightings.from_chart(spots)[:, None] - sightings.points).astype(np.complex64)
+        swept = wrap(np.angle(steps) - self._towards.astype(np.float32), TURN)
+        shifts = swept @ self._bias_response.astype(np.float32)
+        misses = np.abs(wrap(swept - shifts @ self._basis.T.astype(np.float32) + self._misses.astype(np.float32), TURN))
+        ranges = np.maximum(np.abs(steps), 1)
+        blur = (model.POSITION_SIGMA_METRES / ranges) ** 2
+        direct, stray = (self._chances / sightings.choices).astype(np.float32), (1 - self._chances).astype(np.float32)
+        by_scale = []
+        offsets, log_step = self._scale_offsets()
+        for offset in offsets:
+            scales = np.sqrt((self._own_scales * np.exp(offset)).astype(np.float32) ** 2 + blur)
+            likelihoods = np.log(stray + direct * model.direct_density(misses, scales)) @ self.weights
+            by_scale.append(likelihoods - 0.5 * ((self.scale_terms[0] + offset - SCALE_MEANS[0]) / SCALE_SPREADS[0]) ** 2)
+        priors = model.log_student((self.biases + shifts) / problem.spreads).sum(axis=1) + sightings.log_prior(spots)
+        priors -= 0.5 * np.sum(((self.scale_terms - SCALE_MEANS) / SCALE_SPREADS)[1:] ** 2)
+        priors -= 0.5 * np.sum(((self.odds_terms - ODDS_MEANS) / ODDS_SPREADS) ** 2)
+        return logsumexp(by_scale, axis=0) + log_step + priors + self._range_law(ranges)[0] + self._rhythm()
+
+    def _expect(self) -> None:
+        """Each sighting's miss, and the chance that it is a direct ray."""
+        problem, sightings = self.problem, self.problem.sightings
+        self._steps = self.point - sightings.points
+        self._towards, self._ranges = np.angle(self._steps), np.maximum(np.abs(self._steps), 1)
+        misses = wrap(self._towards[:, None] - sightings.bearings - problem.basis @ self.biases, TURN)
+        chosen = np.arange(len(misses)), np.abs(misses).argmin(axis=1)
+        self._misses, self._basis = misses[chosen], problem.basis[chosen]
+        self._own_scales = np.minimum(problem.sigmas * np.exp(self.clues @ self.scale_terms), 1.0)
+        self._scales = np.hypot(self._own_scales, model.POSITION_SIGMA_METRES / self._ranges)
+        self._chances = expit(np.clip(self.clues @ self.odds_terms, -12, 6))
+        direct = self._chances / sightings.choices * model.direct_density(self._misses, self._scales)
+        self.direct = direct / (direct + 1 - self._chances)
+        self._trust = (FREEDOM + 1) / (FREEDOM + (self._misses / self._scales) ** 2)
+
+    def _move(self) -> tuple[float, np.ndarray]:
+        """A Gauss-Newton step of the spot and the biases. Returns its length, and each fitted bearing's variance."""
+        problem, sightings = self.problem, self.problem.sightings
+        nudged = sightings.from_chart(self.spot + np.array([1e-6, 1e-6j]))
+        slopes = ((nudged - self.point) * 1e6 * (self._steps.conj() / self._ranges**2)[:, None]).imag
+        design = np.c_[slopes, -self._basis]
+        precisions = self.weights * self.direct * self._trust / self._scales**2
+        bias_precisions = (FREEDOM + 1) / (FREEDOM * problem.spreads**2 + self.biases**2)
+        information = (design.T * precisions) @ design + np.diag(np.r_[[CHART_SIGMA**-2] * 2, bias_precisions])
+        covariance = np.linalg.inv(information)
+        step = -covariance @ (design.T @ (precisions * self._misses) + np.r_[0, 0, bias_precisions * self.biases])
+        step *= min(1, LONGEST_STEP / (np.hypot(*step[:2]) + 1e-12))
+        spot = self.spot + complex(*step[:2])
+        self.spot, self.biases = spot * min(1, sightings.rim / (abs(spot) + 1e-12)), self.biases + step[2:]
+        self.covariance = covariance[:2, :2]
+        self._bias_response = np.linalg.solve(information[2:, 2:], self._basis.T * precisions).T
+        self._influence = (design @ covariance[:, :2]) * (precisions * self._misses)[:, None]
+        return float(np.sqrt(step @ information @ step)), np.sum((design @ covariance) * design, axis=1)
+
+    def _learn_errors(self, leverages: np.ndarray) -> float:
+        """A scoring step of theta and eta. Returns the greatest change in theta."""
+        self.clues[:, model.SHADOW] = np.clip(-self._range_law(self._ranges[None])[1][0] / 6, -2, 3)
+        self.clues[:, model.UNREST] = self._unrest()
+        clues, explained = self.clues, self.weights * self.direct
+        # A fit shrinks its own misses. Adding back their variance keeps three bearings from seeming perfect.
+        excess = self._trust * (self._misses**2 + np.minimum(leverages, self._scales**2)) / self._scales**2 - 1
+        own_share = (self._own_scales / self._scales) ** 2
+        scale_step = _scoring_step(
+            clues, explained * own_share * excess, explained * own_share, self.scale_terms - SCALE_MEANS, SCALE_SPREADS
+        )
+        odds_step = _scoring_step(
+            clues,
+            self.weights * (self.direct - self._chances),
+            self.weights * np.maximum(self._chances * (1 - self._chances), 0.1),
+            self.odds_terms - ODDS_MEANS,
+            ODDS_SPREADS,
+        )
+        self.scale_terms += np.clip(scale_step, -0.5, 0.5)
+        self.odds_terms += np.clip(odds_step, -1, 1)
+        return float(np.abs(scale_step).max())
+
+    def _unrest(self) -> np.ndarray:
+        """The log of how widely the sightings at the places round each one miss, against the usual."""
+        places, explained = self.problem.sightings.places, self.direct * (self.weights > 0)
+        sizes = np.log(np.hypot(self._misses, 0.5 * self._scales))
+        sizes -= np.average(sizes, weights=explained * self.weights + 1e-9)
+        totals = np.array([np.bincount(places, values) for values in (explained * sizes, explained)], np.float32)
+        weighted, total = totals @ self.problem.neighbours
+        return (weighted / (total + 0.2))[places]
+
+    def _range_law(self, ranges: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The log odds [G] that a roving station's SNR falls with these ``ranges`` [G, S], and its misfits in dB."""
+        problem = self.problem
+        weights = SHADOWING_WEIGHT * self.weights * self.direct * problem.ranging + 1e-12
+        if not problem.ranging.any():
+            return np.zeros(len(ranges)), np.zeros(ranges.shape)
+        means = (problem.by_station * weights).T / (problem.by_station @ weights)
+        levels, decades = (values - values @ means @ problem.by_station for values in (problem.levels, np.log10(ranges)))
+        spread, slope = decades**2 @ weights, -decades @ (weights * levels)
+        own = np.log10(self._ranges) - np.log10(self._ranges) @ means @ problem.by_station
+        unexplained = levels**2 @ weights - (own @ (weights * levels)) ** 2 / (own**2 @ weights + 1e-9)
+        variance = LEAST_SHADOWING_DB**2 + unexplained / weights.sum()
+        precision = spread / variance + FALL_SPREAD_DB**-2
+        falls = (slope / variance + FALL_DB / FALL_SPREAD_DB**2) / precision
+        gains = 0.5 * (falls**2 * precision - (FALL_DB / FALL_SPREAD_DB) ** 2 - np.log(precision * FALL_SPREAD_DB**2))
+        odds = np.logaddexp(gains + np.log(RANGE_LAW_CHANCE), np.log(1 - RANGE_LAW_CHANCE))
+        return odds, (levels + falls[:, None] * decades) * problem.ranging
+
+    def _rhythm(self) -> float:
+        """The log odds from fixed stations hearing it at the same times."""
+        sightings = self.problem.sightings
+        shares = self.weights * self.direct * ~sightings.roving
+        rhythms = (sightings.stations == np.unique(sightings.stations)[:, None]) * shares @ sightings.rhythms
+        agreement = np.sum(rhythms.sum(axis=0) ** 2) - np.sum(rhythms**2)
+        return float(RHYTHM_NATS * agreement / max(shares.sum(), 2))
+
+    def _scale_offsets(self) -> tuple[np.ndarray, float]:
+        """Where to sum over the log of the errors' size, and the log of the prior's share in each step."""
+        spread = (SCALE_SPREADS[0] ** -2 + self.support) ** -0.5
+        if self.support > MANY_SIGHTINGS:
+            return np.zeros(1), np.log(spread / SCALE_SPREADS[0])
+        return 1.2 * spread * np.arange(-2, 4), np.log(1.2 * spread / SCALE_SPREADS[0] / np.sqrt(TURN))
+
+
+def _scoring_step(
+    clues: np.ndarray, scores: np.ndarray, information: np.ndarray, departures: np.ndarray, spreads: np.ndarray
+) -> np.ndarray:
+    """Fisher's step for coefficients of ``clues`` that lie ``departures`` from a normal prior's mean."""
+    curvature = (clues.T * information) @ clues + np.diag(spreads**-2.0)
+    return np.linalg.solve(curvature, clues.T @ scores - departures / spreads**2)
