@@ -23,6 +23,19 @@ MAX_COMPLAINTS = 10
 log = logging.getLogger(__name__)
 
 
+class Running:
+    """The context in which ``service`` has been started and not yet stopped. It can be entered again."""
+
+    def __init__(self, service: Any) -> None:
+        self._service = service
+
+    def __enter__(self) -> None:
+        self._service.start()
+
+    def __exit__(self, *_: object) -> None:
+        self._service.stop()
+
+
 class Block(gr.basic_block):
     """A block whose stream work is :meth:`process`.
 
@@ -39,14 +52,16 @@ class Block(gr.basic_block):
         self.failure: Exception | None = None
         self._complaints = 0
         self.while_running: list[AbstractContextManager[Any]] = [process_settings]
-        self._entered = ExitStack()
+        self._entered, self._started = ExitStack(), True
 
     def start(self) -> bool:
+        self._started = True
         try:
             for context in self.while_running:
                 self._entered.enter_context(context)
         except Exception as error:
             self.fail(error)
+            self._started = False
         return True
 
     def stop(self) -> bool:
@@ -59,6 +74,8 @@ class Block(gr.basic_block):
 
     def handle_general_work(self, room: int, counts: list[int], inputs: list[Any], outputs: list[Any]) -> int:
         """An exception that left here would hang the flowgraph."""
+        if not self._started:
+            return WORK_DONE
         try:
             return self.process(
                 port_buffers(self.in_sig(), inputs, counts), port_buffers(self.out_sig(), outputs, [room] * len(outputs))

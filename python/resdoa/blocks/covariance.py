@@ -1,14 +1,16 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Streams to covariances."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
+from dataclasses import replace
 from threading import RLock
 
 import numpy as np
 
 from .. import checks
-from ..streams.covariance import CovarianceStream, sample_covariances
+from ..errors import ParameterError
+from ..streams.channel import MAX_NARROWING, Channel
+from ..streams.covariance import sample_covariances
 from ..streams.tags import StreamTags
 from ..streams.windowing import Windowing
 from .base import Block
@@ -24,7 +26,7 @@ class covariance(Block):
     """One covariance matrix R = X X^H / T for each window of L coherent streams.
 
     The output is a vector of L x L complex values, row after row. ``windows`` tags give the estimator each window's
-    position, time and frequency. No window spans a retune or a gap in ``rx_time``. Message input ``command`` takes
+    place, time, frequency and independent samples. No window spans a retune or a gap in ``rx_time``. Message input ``command`` takes
     ``freq``.
 
     Args:
@@ -35,6 +37,7 @@ class covariance(Block):
         remove_dc: Slowly remove each receiver's DC offset.
         sample_rate: In Hz, for streams with no ``rx_rate`` tag.
         frequency: Tuned frequency in Hz, until a tag or message gives another.
+        window_seconds: A window's length in time, in place of ``snapshots``. It needs the sample rate or its tag.
     """
 
     def __init__(
@@ -46,45 +49,71 @@ class covariance(Block):
         remove_dc: bool = True,
         sample_rate: float | None = None,
         frequency: float | None = None,
+        window_seconds: float | None = None,
     ) -> None:
-        stream = CovarianceStream(channels, snapshots, overlap, averaging, remove_dc)
         start = StreamTags(
             rx_rate=checks.optional("sample_rate", sample_rate), rx_freq=checks.optional("frequency", frequency)
         )
-        self._channels = stream.channels
+        seconds = checks.optional("window_seconds", window_seconds)
+        self._windowing = Windowing(channels, start, snapshots, overlap, averaging, remove_dc, seconds)
+        self._channels = self._windowing.channels
         super().__init__([np.complex64] * self._channels, [(np.complex64, (self._channels**2,))])
-        self._windowing, self._lock = Windowing(stream, start), RLock()
+        self._lock = RLock()
+        self._channel: Channel | None = None
+        self._narrowest = 0.0
         self.ask_for_long_calls()
         self.set_min_output_buffer(0, covariance_buffer(self._channels))
-        self.accept_commands({"freq": self.set_frequency})
+        self.accept_commands({"freq": self.set_frequency, "offset": self.set_offset, "bandwidth": self.set_bandwidth})
         sample_covariances(np.ones((2, 1)), 1)  # compile before samples flow
 
     def set_frequency(self, frequency: float | None) -> None:
         with self._lock:
-            self._windowing.mark(StreamTags(rx_freq=checks.optional("frequency", frequency)))
+            self._windowing.take_tags(StreamTags(rx_freq=checks.optional("frequency", frequency)))
 
-    @contextmanager
-    def paused(self) -> Iterator[Windowing]:
-        """Hold the stream still, so that the filters upstream can change."""
+    @property
+    def snapshots(self) -> int | None:
+        """Samples in a window, or None while that waits for the sample rate."""
+        return self._windowing.snapshots
+
+    def select(self, channel: Channel) -> None:
+        """Use only ``channel`` from the next sample on."""
+        if channel.bandwidth < self._narrowest:
+            raise ParameterError(f"a running channel narrows to {self._narrowest:g} Hz at most: start with less bandwidth")
         with self._lock:
-            yield self._windowing
+            if channel != self._channel:
+                self._windowing.select(channel)
+            self._channel, self._narrowest = channel, self._narrowest or channel.bandwidth / MAX_NARROWING
+
+    def set_offset(self, offset: float) -> None:
+        with self._lock:
+            if self._channel:
+                self.select(replace(self._channel, offset=offset))
+            elif offset:
+                raise ParameterError("there is no channel to move: give a bandwidth from the start")
+
+    def set_bandwidth(self, bandwidth: float | None) -> None:
+        with self._lock:
+            if self._channel:
+                self.select(replace(self._channel, bandwidth=checks.positive("bandwidth", bandwidth)))
+            elif bandwidth:
+                raise ParameterError("there is no channel to change: give a bandwidth from the start")
 
     def start(self) -> bool:
         with self._lock:
-            if self._windowing.position and not self.nitems_read(0):  # new buffers: what was in the old ones is lost
+            if self._windowing.offset and not self.nitems_read(0):  # new buffers: what was in the old ones is lost
                 self._windowing.restart()
         return super().start()
 
     def process(self, inputs: Sequence[np.ndarray], outputs: Sequence[np.ndarray]) -> int:
         available, taken, made = min(map(len, inputs)), 0, 0
         matrices = outputs[0].reshape(-1, self._channels, self._channels)
-        marks = self.tags_ahead(available)
+        tags = self.tags_ahead(available)
         with self._lock:
-            for end in (*(index for index in marks if index), available):
+            for end in (*(index for index in tags if index), available):
                 if made == len(matrices):
                     break
-                if taken in marks:
-                    self._windowing.mark(marks[taken])
+                if taken in tags:
+                    self._windowing.take_tags(tags[taken])
                 used, count, runs = self._windowing.push([stream[taken:end] for stream in inputs], matrices[made:])
                 for index, run in runs:
                     self.add_item_tag(0, self.nitems_written(0) + made + index, WINDOWS, run_to_pmt(run))

@@ -2,6 +2,7 @@
 """Streams to angles in one block."""
 
 import os
+from typing import TYPE_CHECKING
 
 from gnuradio import gr
 
@@ -9,16 +10,20 @@ from ..arrays.array import Array
 from ..arrays.text import as_array
 from ..errors import ParameterError
 from ..estimation.estimates import SPECTRUM_POINTS
+from ..streams.dwells import DWELL_SECONDS
 from .angle_estimator import angle_estimator
 from .calibrator import calibrator
 from .covariance import covariance
 from .front_end import FrontEnd
 
+if TYPE_CHECKING:
+    from ..locating.positions import PositionSpec
+
 
 class direction_finder(FrontEnd):
     """Finds the directions of the signals in L coherent streams.
 
-    It chains channel filters, :class:`covariance`, :class:`calibrator` and :class:`angle_estimator`, and has the last
+    It chains :class:`covariance` of one channel, :class:`calibrator` and :class:`angle_estimator`, and has the last
     one's outputs. Message input ``command`` takes ``freq``, ``offset``, ``bandwidth`` and ``calibrate``, and message
     output ``calibration`` tells how a calibration went.
 
@@ -39,6 +44,9 @@ class direction_finder(FrontEnd):
         method: ``"network"``, or a classical method.
         sources: A classical method's source count, or its counting rule.
         forward_backward: Whether a classical method averages forward and backward.
+        window_seconds: A window's length in time, in place of ``snapshots``. It needs the sample rate or its tag.
+        position: Where the array is: ``(latitude, longitude, heading)``, ``"gpsd"``, ``"nmea:DEVICE"`` or a track's file.
+        dwell_seconds: The longest time over which a bearing for people to read is summed, or None for no dwells.
     """
 
     def __init__(
@@ -60,16 +68,20 @@ class direction_finder(FrontEnd):
         method: str = "network",
         sources: int | str | None = None,
         forward_backward: bool = False,
+        window_seconds: float | None = None,
+        position: "PositionSpec | None" = None,
+        dwell_seconds: float | None = DWELL_SECONDS,
     ) -> None:
         array = as_array(array)
-        windows = covariance(array.elements, snapshots, overlap, averaging, remove_dc, sample_rate, frequency)
+        windows = covariance(array.elements, snapshots, overlap, averaging, remove_dc, sample_rate, frequency, window_seconds)
         item_sizes = [gr.sizeof_float * (array.elements - 1), gr.sizeof_float * SPECTRUM_POINTS]
         super().__init__(
             array.elements, gr.io_signature.makev(2, 2, item_sizes), windows, sample_rate, offset, bandwidth
         )
         self.estimator = angle_estimator(
-            array, snapshots, frequency and frequency + offset, model, method, sources, forward_backward, tags, messages
-        )
+            array, windows.snapshots or 500, frequency and frequency + offset, model, method, sources, forward_backward,
+            tags, messages, position=position, dwell_seconds=dwell_seconds,
+        )  # fmt: skip
         self.calibrator = calibrator(array, None if calibration is True else calibration) if calibration else None
         self.stages += [self.calibrator, self.estimator] if self.calibrator else [self.estimator]
         self.connect(*self.stages, self)
@@ -78,7 +90,7 @@ class direction_finder(FrontEnd):
         windows.setters["calibrate"] = lambda reference: self._calibrator().setters["calibrate"](reference)
         self.message_port_register_hier_in("command")
         self.msg_connect(self, "command", windows, "command")
-        for name in ("doa", "batch", "spectrum", "angle", "calibration"):
+        for name in ("doa", "batch", "dwell", "spectrum", "angle", "calibration"):
             self.message_port_register_hier_out(name)
             if sender := self.calibrator if name == "calibration" else self.estimator:
                 self.msg_connect(sender, name, self, name)

@@ -10,7 +10,7 @@ from .covariance import covariance
 
 
 class FrontEnd(HierarchicalBlock):
-    """A hierarchical block whose L inputs lead, through channel filters if it has a bandwidth, to ``windows``.
+    """A hierarchical block whose L inputs lead to ``windows``, which selects a channel if there is a bandwidth.
 
     Attributes:
         stages: Its Python blocks, in order.
@@ -27,28 +27,19 @@ class FrontEnd(HierarchicalBlock):
     ) -> None:
         if offset and not bandwidth:
             raise ParameterError("an offset selects a channel, so it needs a bandwidth too")
-        super().__init__(type(self).__name__, streams(channels), outputs)
-        self._windows, self._filters = windows, None
-        self.stages: list[Block] = [windows]
         if bandwidth:
-            from .channel_filters import ChannelFilters
-
-            self._filters = ChannelFilters(channels, Channel(sample_rate or 0, offset, bandwidth), windows)
+            windows.select(Channel(sample_rate or 0, offset or 0.0, bandwidth))
+        super().__init__(type(self).__name__, streams(channels), outputs)
+        self._windows = windows
+        self.stages: list[Block] = [windows]
         for port in range(channels):
-            self.connect((self, port), *([self._filters.filters[port]] if self._filters else []), (windows, port))
-        windows.setters.update(offset=self.set_offset, bandwidth=self.set_bandwidth)
+            self.connect((self, port), (windows, port))
 
     def set_frequency(self, frequency: float | None) -> None:
         self._windows.set_frequency(frequency)
 
     def set_offset(self, offset: float) -> None:
-        if self._filters:
-            self._filters.set_offset(offset)
-        elif offset:
-            raise ParameterError("there is no channel to move: give a bandwidth from the start")
+        self._windows.set_offset(offset)
 
-    def set_bandwidth(self, bandwidth: float) -> None:
-        if self._filters:
-            self._filters.set_bandwidth(bandwidth)
-        elif bandwidth:
-            raise ParameterError("there is no channel to change: give a bandwidth from the start")
+    def set_bandwidth(self, bandwidth: float | None) -> None:
+        self._windows.set_bandwidth(bandwidth)

@@ -46,7 +46,7 @@ FLOATS = Codec(lambda values: pmt.init_f32vector(len(values), values), pmt.f32ve
 TIME = Codec(lambda time: pmt.make_tuple(pmt.from_uint64(max(time[0], 0)), pmt.from_double(time[1])), _time)
 _CODECS = {
     **dict.fromkeys(("rx_freq", "rx_rate", "channel_offset", "channel_width"), NUMBER),
-    **dict.fromkeys(("offset", "step", "snapshots", "span", "phase_epoch"), COUNT),
+    **dict.fromkeys(("offset", "step", "snapshots", "span", "averaged", "phase_epoch"), COUNT),
     **dict.fromkeys(("calibrated", "overdrive", "rx_gap"), FLAG),
     "truth": Codec(FLOATS.encode, lambda value: tuple(pmt.f32vector_elements(value))),
     "position": Codec(lambda values: pmt.init_f64vector(len(values), values), _position),

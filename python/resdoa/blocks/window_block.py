@@ -2,7 +2,6 @@
 """The base of the blocks that take covariances."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -39,7 +38,7 @@ class WindowBlock(Block):
             if key == "windows":
                 return run_from_pmt(tag.value)
             if key == "rx_freq":
-                return replace(expected, marks=replace(expected.marks, rx_freq=decode(key, tag.value)))
+                return expected.with_tags(rx_freq=decode(key, tag.value))
         except (ValueError, TypeError, RuntimeError):
             self.complain(f"ignored the malformed tag {key} = {tag.value}")
         return expected

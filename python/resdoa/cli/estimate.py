@@ -2,6 +2,7 @@
 """Find the directions in a recording or from a KrakenSDR."""
 
 import argparse
+import re
 import sys
 import threading
 from collections.abc import Callable
@@ -11,22 +12,30 @@ from typing import TYPE_CHECKING
 
 from .. import checks
 from ..errors import ParameterError
+from . import serving
 from .running import run_flowgraph
 from .sources import Input, add_channel_arguments, add_source_arguments, open_input
 
 if TYPE_CHECKING:
-    from ..streams.reports import Report, Reports
+    from ..streams.reports import Reports
+
+PREFIXES = {"": 1, "m": 1e-3, "u": 1e-6}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_source_arguments(parser)
     add_channel_arguments(parser)
-    parser.add_argument("--snapshots", type=float, default=500, metavar="N", help="samples in a window (default: 500)")
+    length = parser.add_mutually_exclusive_group()
+    length.add_argument("--snapshots", type=float, default=500, metavar="N", help="samples in a window (default: 500)")
+    length.add_argument("--window-seconds", type=seconds, metavar="TIME", help="a window's length, such as 0.5 or 20ms")
     parser.add_argument(
         "--overlap", type=float, default=0, metavar="N", help="samples that each window shares with the next"
     )
     parser.add_argument("--averaging", type=int, default=1, metavar="N", help="windows in each estimate (default: 1)")
     parser.add_argument("--windows", type=float, metavar="N", help="stop after this many")
+    parser.add_argument(
+        "--dwells", action="store_true", help="give a line for each half second or burst, not for each window"
+    )
     parser.add_argument(
         "--format", type=str.lower, choices=("table", "csv", "jsonl"), default="table", help="default: table"
     )
@@ -42,29 +51,28 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--plot", type=Path, metavar="FILE", help="also draw the bearings over time, as PNG, SVG or PDF"
     )
-    parser.add_argument(
-        "--serve", metavar="[HOST:]PORT", help="also serve bearings to mapping tools (default host: 127.0.0.1)"
-    )
-    parser.add_argument("--station", default="resdoa", help="the station's name on the map")
-    for name, meaning in (
-        ("latitude", "north"),
-        ("longitude", "east"),
-        ("heading", "from north to the array's forward"),
-    ):
-        parser.add_argument(
-            f"--{name}", type=float, default=0.0, metavar="DEG", help=f"the station's degrees {meaning}"
-        )
+    serving.add_arguments(parser)
+
+
+def seconds(text: str) -> float:
+    """A time such as 0.5, 2s, 20ms or 500us."""
+    match = re.fullmatch(r"\s*([-+\d.eE]+)\s*(?:([mu]?)s)?\s*", text)
+    if not match:
+        raise ValueError(text)
+    return float(match[1]) * PREFIXES[match[2] or ""]
 
 
 def run(args: argparse.Namespace) -> None:
     source = open_input(args, args.source, paced=bool(args.serve))
     from ..blocks.direction_finder import direction_finder
-    from ..outputs.report_formats import csv_header, csv_rows, json_lines
-    from ..outputs.report_table import ReportTable
+    from ..streams.dwells import DWELL_SECONDS
 
     wanted = None if args.windows is None else checks.whole("--windows", args.windows, 1)
     if args.calibration and not args.calibration.expanduser().is_file():
         raise ParameterError(f"{args.calibration} is missing: make it with `resdoa calibrate`")
+    for option, given in (("--window-seconds", args.window_seconds is not None), ("--dwells", args.dwells)):
+        if given and not source.sample_rate:
+            raise ParameterError(f"{option} needs the sample rate, which the recording does not give: add --sample-rate")
     finder = direction_finder(
         source.array,
         checks.whole("--snapshots", args.snapshots, 1),
@@ -82,59 +90,67 @@ def run(args: argparse.Namespace) -> None:
         method=args.method,
         forward_backward=args.forward_backward,
         sources=int(args.sources) if args.sources and args.sources.isdecimal() else args.sources,
+        window_seconds=None if args.window_seconds is None else checks.positive("--window-seconds", args.window_seconds),
+        position=serving.positions(args),
+        dwell_seconds=DWELL_SECONDS if args.serve or args.dwells else None,
     )
     enough, count = threading.Event(), 0
 
-    table = ReportTable(source.sample_rate)
-
     def take(reports: "Reports") -> None:
         nonlocal count
-        batch = reports[: wanted and wanted - count]
-        if args.format == "csv":
-            sys.stdout.write((csv_header() * (count == 0) + csv_rows(batch)).decode())
-        else:
-            sys.stdout.write(table.lines(batch) if args.format == "table" else json_lines(batch).decode())
-        sys.stdout.flush()
-        count += len(batch)
+        dwells = None if count == wanted else reports.dwells
+        reports = reports[: wanted and wanted - count]
+        reports.dwells, count = dwells, count + len(reports)
         for consumer in consumers:
-            for report in batch:
-                consumer(report)
+            consumer(reports)
         if count == wanted:
             enough.set()
 
     finder.estimator.listeners.append(take)
     with ExitStack() as stack:
-        stack.callback(lambda: sys.stdout.write(table.finish()))
         consumers = _consumers(args, source, stack)
         if run_flowgraph(source.block, finder, finder.stages, enough):
             if not source.live:
                 raise KeyboardInterrupt
         elif not count:
-            raise ParameterError(f"the recording is too short for one window of {args.snapshots:g}: lower --snapshots")
+            length = f"{args.window_seconds:g} s" if args.window_seconds else f"{args.snapshots:g}"
+            option = "--window-seconds" if args.window_seconds else "--snapshots"
+            raise ParameterError(f"the recording is too short for one window of {length}: lower {option}")
 
 
-def _consumers(args: argparse.Namespace, source: Input, stack: ExitStack) -> list[Callable[["Report"], None]]:
-    """What else wants every report. Each finishes when ``stack`` closes."""
-    consumers: list[Callable[[Report], None]] = []
+def _consumers(args: argparse.Namespace, source: Input, stack: ExitStack) -> list[Callable[["Reports"], None]]:
+    """What wants every batch. Each finishes when ``stack`` closes."""
+    shown = [_printer(args.format, source.sample_rate, stack)]
     if args.plot:
         from ..evaluation.bearing_plot import BearingPlot
 
         plot = BearingPlot(args.plot, source.array, source.sample_rate)
         stack.callback(plot.save)
-        consumers.append(plot.add)
-    if args.serve:
-        from ..outputs.map_formats import Station
-        from ..outputs.map_http import MapServer
+        shown.append(plot.add)
 
-        host, _, port = args.serve.rpartition(":")
-        if not port.isdecimal():
-            raise ParameterError(f"cannot read --serve {args.serve}: write a port such as 8081, or 0.0.0.0:8081")
-        station = Station(args.station, args.latitude, args.longitude, args.heading)
-        server = MapServer(host, int(port), station, source.array.surrounds, source.sample_rate or 1e6)
-        stack.callback(server.stop)
-        consumers.append(server.take)
-        print(
-            f"serving /DOA_value.html, /doa.xml and /doa.json on http://{host or '127.0.0.1'}:{server.port}",
-            file=sys.stderr,
-        )
-    return consumers
+    def show(reports: "Reports") -> None:
+        if chosen := reports.dwells if args.dwells else reports:
+            for output in shown:
+                output(chosen)
+
+    serve = serving.serve(args, source.array, source.sample_rate, stack)
+    return [serve, show] if serve else [show]
+
+
+def _printer(style: str, sample_rate: float | None, stack: ExitStack) -> Callable[["Reports"], None]:
+    from ..outputs.report_formats import csv_header, csv_rows, json_lines
+    from ..outputs.report_table import ReportTable
+
+    def write(text: str) -> None:
+        if text:
+            sys.stdout.write(text)
+            sys.stdout.flush()
+
+    if style == "table":
+        table = ReportTable(sample_rate)
+        stack.callback(lambda: write(table.finish()))
+        return lambda reports: write(table.lines(reports))
+    if style == "csv":
+        header = iter([csv_header()])
+        return lambda reports: write((next(header, b"") + csv_rows(reports)).decode())
+    return lambda reports: write(json_lines(reports).decode())

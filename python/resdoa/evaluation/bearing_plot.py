@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """A picture of a run's bearings over time."""
 
+import textwrap
 from pathlib import Path
 
 import numpy as np
@@ -8,10 +9,10 @@ from matplotlib.figure import Figure
 
 from ..arrays.array import Array
 from ..errors import ParameterError
-from ..streams.reports import Report
+from ..streams.reports import Reports
 
 SUFFIXES = (".png", ".svg", ".pdf")
-MAX_POINTS = 100_000
+MAX_WINDOWS = 100_000
 
 
 class BearingPlot:
@@ -21,33 +22,41 @@ class BearingPlot:
         if path.suffix.lower() not in SUFFIXES or not path.parent.is_dir():
             raise ParameterError(f"cannot draw to {path}: give a {', '.join(SUFFIXES)} file in a folder that exists")
         self._path, self._array, self._sample_rate = path, array, sample_rate
-        self._windows: list[list[tuple[float, float, float]]] = []
+        self._points = [np.zeros((0, 5))]  # the window's number, its offset, and a source's angle, elevation and SNR
         self._seen, self._stride, self._end = 0, 1, -1
 
-    def add(self, report: Report) -> None:
-        self._end = report.offset
-        if report.angles:
-            if self._seen % self._stride == 0:
-                self._windows.append(
-                    [(report.offset, *source) for source in zip(report.angles, report.snr_db, strict=True)]
-                )
-            self._seen += 1
-            if len(self._windows) >= MAX_POINTS:
-                self._windows, self._stride = self._windows[::2], 2 * self._stride
+    def add(self, reports: Reports) -> None:
+        self._end = reports["offset"].max(initial=self._end)
+        heard = reports[reports.counts > 0]
+        numbers = self._seen + np.arange(len(heard))
+        self._seen += len(heard)
+        rows, sources = np.nonzero(np.isfinite(heard["angles"]) & (numbers % self._stride == 0)[:, None])
+        if len(rows):
+            found = (heard[name][rows, sources] for name in ("angles", "elevations", "snr_db"))
+            self._points.append(np.column_stack([numbers[rows], heard["offset"][rows], *found]))
+        while self._seen > MAX_WINDOWS * self._stride:
+            self._stride *= 2
+            points = np.concatenate(self._points)
+            self._points = [points[points[:, 0] % self._stride == 0]]
 
     def save(self) -> None:
         if self._end < 0:
             return
-        offsets, angles, snr_db = np.reshape([point for window in self._windows for point in window], (-1, 3)).T
-        unit, limit = self._sample_rate or 1, 180 if self._array.surrounds else 90
-        figure = Figure(figsize=(10, 4.5), layout="constrained")
-        axes = figure.subplots()
-        dots = axes.scatter(
-            offsets / unit, angles, c=snr_db, s=4 if len(angles) > 500 else 20, linewidths=0, rasterized=True
-        )
-        axes.set(ylim=(-limit, limit), yticks=np.linspace(-limit, limit, 7), ylabel="degrees clockwise from forward")
-        axes.set(xlabel="seconds of samples" if self._sample_rate else "samples", title=str(self._array))
-        axes.set_xlim(-0.02 * max(self._end, 1) / unit, 1.02 * max(self._end, 1) / unit)
-        axes.grid(alpha=0.3)
-        figure.colorbar(dots, label="SNR, dB")
+        _, offsets, angles, elevations, snr_db = np.concatenate(self._points).T
+        unit = self._sample_rate or 1
+        panels = [(angles, self._array.field_of_view, "degrees clockwise from forward")]
+        if np.isfinite(elevations).any():
+            panels.append((elevations, (0 if self._array.is_flat else -90, 90), "degrees up"))
+        figure = Figure(figsize=(10, 2 + 2.5 * len(panels)), layout="constrained")
+        column = figure.subplots(len(panels), sharex=True, squeeze=False)[:, 0]
+        for axes, (values, (low, high), label) in zip(column, panels, strict=True):
+            size = 4 if len(values) > 500 else 20
+            turned = low + (values - low) % 360  # a line's view may reach past 180
+            dots = axes.scatter(offsets / unit, turned, c=snr_db, s=size, linewidths=0, rasterized=True)
+            axes.set(ylim=(low, high), yticks=np.linspace(low, high, 7), ylabel=label)
+            axes.grid(alpha=0.3)
+        column[0].set_title(textwrap.shorten(str(self._array).replace(";", "; "), 90), parse_math=False)
+        column[-1].set_xlabel("seconds of samples" if self._sample_rate else "samples")
+        column[-1].set_xlim(-0.02 * max(self._end, 1) / unit, 1.02 * max(self._end, 1) / unit)
+        figure.colorbar(dots, ax=column, label="SNR, dB")
         figure.savefig(self._path)

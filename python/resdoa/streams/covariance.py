@@ -20,12 +20,10 @@ from numpy.typing import ArrayLike
 from .. import checks
 from ..errors import ParameterError
 from ..kernels.compiling import helper, kernel
+from .dc_offset import HOLD_SAMPLES, HOLD_SECONDS, STATE, remove_offset
 
 BLOCK, BLOCK_PADDING = 512, 32
 MAX_OPEN_WINDOWS = MAX_AVERAGING = 1000
-# Samples that the DC estimate remembers. Its notch is 12 Hz wide at 2.4 MS/s, where one window's own mean would
-# take 22 dB off a carrier 200 Hz from the centre.
-DC_MEMORY = 32768
 POSITION, FILLED, IN_HISTORY = range(3)
 
 
@@ -38,26 +36,30 @@ class CovarianceStream:
         overlap: Samples that each window shares with the next.
         averaging: Each output is the mean of this many consecutive windows, or of as many as there have been.
         remove_dc: Track and subtract each receiver's constant offset, which would otherwise be a source.
+        sample_rate: In Hz, if known. It times how long a carrier that comes on at 0 Hz is kept apart from the offset.
     """
 
     def __init__(
-        self, channels: int, snapshots: int = 500, overlap: int = 0, averaging: int = 1, remove_dc: bool = True
+        self, channels: int, snapshots: int = 500, overlap: int = 0, averaging: int = 1, remove_dc: bool = True, sample_rate: float | None = None
     ) -> None:
         self.channels = n = checks.whole("channels", channels, 2, checks.MAX_ELEMENTS)
         self.snapshots = checks.whole("snapshots", snapshots, 1, checks.MAX_SNAPSHOTS)
         least_step = -(-self.snapshots // MAX_OPEN_WINDOWS)
         self.step = self.snapshots - checks.whole("overlap, in samples,", overlap, 0, self.snapshots - least_step)
         self.averaging = checks.whole("averaging", averaging, 1, MAX_AVERAGING)
-        self.remove_dc = remove_dc
+        self._remove_dc, self._hold = bool(remove_dc), HOLD_SECONDS * sample_rate if sample_rate else HOLD_SAMPLES
         self._counters = np.zeros(3, np.int64)
         self._block = _aligned_rows(2 * n, BLOCK + 16)  # the spare columns keep rows off one cache set
         self._open = np.zeros((-(-self.snapshots // self.step), n, n), complex)
         self._history = np.zeros((self.averaging, n, n), complex)
-        self._dc = np.zeros(n + 1, complex)  # the offsets, then the weight of the evidence for them
+        self._dc_levels, self._dc_state = np.zeros((2, n), complex), np.zeros(1, STATE)
+        self.restart()
 
     def restart(self) -> None:
         """Forget unfinished windows: the next sample does not follow the last."""
-        self._counters[:], self._open[:], self._dc[:] = 0, 0, 0
+        for array in (self._counters, self._open, self._dc_levels, self._dc_state):
+            array[:] = 0
+        self._dc_state["hold"] = self._hold
 
     def push(self, streams: Sequence[np.ndarray], out: np.ndarray) -> tuple[int, np.ndarray]:
         """Take samples until they run out or ``out`` [N, L, L] complex64 is full.
@@ -67,17 +69,17 @@ class CovarianceStream:
             out: Receives the covariances.
 
         Returns:
-            How many samples were taken from each stream, and how many samples each new covariance spans.
+            How many samples were taken from each stream, and how many windows each new covariance is the mean of.
         """
         assert len(streams) == self.channels
         assert all(stream.dtype == np.complex64 and stream.flags.c_contiguous for stream in streams)
         addresses = np.array([stream.ctypes.data for stream in streams], np.uintp)
-        spans = np.empty(len(out), np.int64)
+        averaged = np.empty(len(out), np.int64)
         taken, made = _push(
-            addresses, min(map(len, streams)), self.snapshots, self.step, bool(self.remove_dc),
-            self._counters, self._block, self._open, self._history, self._dc, out, spans,
+            addresses, min(map(len, streams)), self.snapshots, self.step, self._remove_dc,
+            self._counters, self._block, self._open, self._history, self._dc_levels, self._dc_state, out, averaged,
         )  # fmt: skip
-        return taken, spans[:made]
+        return taken, averaged[:made]
 
 
 def sample_covariances(
@@ -137,9 +139,10 @@ def _push(
     block: Any,
     open_sums: Any,
     history: Any,
-    dc: Any,
+    dc_levels: Any,
+    dc_state: Any,
     out: Any,
-    spans: Any,
+    averaged: Any,
 ) -> tuple[int, int]:
     n, taken, made = len(addresses), 0, 0
     products, sums = np.empty((n, n), np.complex128), np.empty(n, np.complex128)
@@ -158,15 +161,15 @@ def _push(
         counters[POSITION], counters[FILLED] = position + length, 0
         _sum_products(block, length, products, sums, addresses, 8 * taken)
         if remove_dc:
-            _remove_dc(products, sums, length, dc)
+            remove_offset(products, sums, length, dc_levels, dc_state[0])
         for window in range(oldest, newest + 1):
             slot = window % len(open_sums)
             for i in range(n):
                 for j in range(i, n):
                     open_sums[slot, i, j] += products[i, j]
         if position + length == oldest * step + snapshots:
-            averaged = _finish(open_sums[oldest % len(open_sums)], snapshots, history, oldest, counters, out[made])
-            spans[made] = snapshots + (averaged - 1) * step
+            slot = oldest % len(open_sums)
+            averaged[made] = _finish(open_sums[slot], snapshots, history, oldest, counters, out[made])
             made += 1
     return taken, made
 
@@ -206,34 +209,6 @@ def _sum_products(block: Any, length: int, products: Any, sums: Any, addresses: 
                 ac, bd, bc, ad = ac + a * c, bd + b * d, bc + b * c, ad + a * d
                 ae, bf, be, af = ae + a * e, bf + b * f, be + b * e, af + a * f
             products[i, j], products[i, k] = complex(ac + bd, bc - ad), complex(ae + bf, be - af)
-
-
-@helper
-def _remove_dc(products: Any, sums: Any, length: int, dc: Any) -> None:
-    """Update the offsets d, and turn the sum of x x^H into that of (x - d) (x - d)^H.
-
-    Blocks count in inverse proportion to their power. An even mean would keep a trace of each strong burst, and go on
-    reporting its bearing after it ended.
-    """
-    n, raw, varying = len(sums), 0.0, 0.0
-    for i in range(n):
-        raw += products[i, i].real
-        varying += products[i, i].real + (dc[i].conjugate() * (length * dc[i] - 2 * sums[i])).real
-    if not 0 < raw < np.inf:
-        return
-    weight = length * length / max(varying, 1e-6 * raw)
-    dc[n] = dc[n].real * (1 - length / DC_MEMORY) + weight
-    for i in range(n):
-        dc[i] += (sums[i] * (1 / length) - dc[i]) * (weight / dc[n].real)
-    left = 0.0
-    for i in range(n):
-        for j in range(i, n):
-            products[i, j] -= (sums[i] - length * dc[i]) * dc[j].conjugate() + dc[i] * sums[j].conjugate()
-        left += products[i, i].real
-    if left < 1e-5 * raw:  # nothing but rounding error
-        for i in range(n):
-            for j in range(i, n):
-                products[i, j] = 0
 
 
 @helper

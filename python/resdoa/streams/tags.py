@@ -117,6 +117,7 @@ class WindowRun:
         channel_offset: Hz from the tuned frequency to the selected channel.
         channel_width: The selected channel's width in Hz, or None for the whole stream.
         span: Samples from each window's start to its end, counted as ``offset`` is; None if unknown.
+        averaged: Each covariance is the mean of this many windows, its own being the last.
     """
 
     offset: int
@@ -126,6 +127,7 @@ class WindowRun:
     channel_offset: float = 0.0
     channel_width: float | None = None
     span: int | None = None
+    averaged: int = 1
 
     @property
     def tags(self) -> StreamTags:
@@ -140,6 +142,11 @@ class WindowRun:
         return self.span / self.tags.rx_rate if self.span and self.tags.rx_rate else None
 
     @property
+    def fresh_snapshots(self) -> float:
+        """Independent samples in each covariance that the one before did not have."""
+        return self.snapshots * self.step / ((self.span or self.step) + (self.averaged - 1) * self.step)
+
+    @property
     def frequency(self) -> float | None:
         """Of the signal, in Hz."""
         return None if self.marks.rx_freq is None else self.marks.rx_freq + self.channel_offset
@@ -150,7 +157,11 @@ class WindowRun:
         if tags.rx_time and tags.rx_rate:
             times = np.stack(np.divmod(tags.rx_time.fraction + starts / tags.rx_rate, 1), axis=1)
             times[:, 0] += tags.rx_time.seconds
-        return {
+        place: dict[str, Any] = {}
+        if tags.position:
+            place = dict(zip(("latitude", "longitude", "heading"), tags.position, strict=True))
+            place["stale_fix"] = bool(np.isnan(tags.position[0]))
+        return place | {
             "offset": self.offset + starts,
             "rx_time": times,
             "rx_freq": self.frequency,

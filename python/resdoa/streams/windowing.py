@@ -1,100 +1,194 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Cuts marked streams into windows that never span a retune or a gap, and says what is known about each."""
+"""Cuts tagged streams into windows that never span a retune or a gap, and says what is known about each."""
 
 import math
+from collections import deque
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
+from .. import checks
 from ..errors import ParameterError
+from .channel import Channel
+from .channel_filter import ChannelFilter
 from .covariance import CovarianceStream
+from .oversampling import OversamplingMeter
 from .tags import StreamTags, Timeline, WindowRun
 
-
-@dataclass(frozen=True)
-class Filtering:
-    """What a channel filter upstream does to the stream.
-
-    Attributes:
-        sample_rate: The input rate that the filter was designed for.
-        decimation: Input samples for each filtered one.
-        delay: Input samples by which a filtered sample lags its position.
-        settling: Filtered samples that are spoilt after a break.
-        independence: Independent samples for each filtered one.
-        offset: Hz from the tuned frequency to the channel.
-        width: The channel's width in Hz.
-        passes_dc: Whether the receiver's DC offset gets through.
-    """
-
-    sample_rate: float | None = None
-    decimation: int = 1
-    delay: int = 0
-    settling: int = 0
-    independence: float = 1.0
-    offset: float = 0.0
-    width: float | None = None
-    passes_dc: bool = True
+LEAST_SNAPSHOTS = 16
+POSITIONS_KEPT = 256
 
 
 class Windowing:
-    """Feeds a :class:`CovarianceStream`. Positions count the samples given to :meth:`push`, from zero."""
+    """Takes samples through any channel filter to covariances. Offsets count the samples given to :meth:`push`.
 
-    def __init__(self, stream: CovarianceStream, start: StreamTags) -> None:
-        self._stream, self._remove_dc = stream, stream.remove_dc
-        self._timeline, self._filtering = Timeline(start), Filtering()
-        self.position = 0
-        self._next_window: float = 0  # samples before this are dropped if no window is open
-        self._overdriven_until = 0.0
+    Args:
+        channels: L.
+        start: What is known before any tag.
+        snapshots: Window length, after the channel filter. See :class:`CovarianceStream`, as for the next three.
+        overlap: Samples that each window shares with the next.
+        averaging: Windows in each covariance.
+        remove_dc: Whether to remove the receivers' offsets.
+        seconds: Window length in time, in place of ``snapshots``.
+    """
 
-    def mark(self, marks: StreamTags) -> None:
-        """Take in the marks on the next sample. Offsets, times and rates are those before any channel filter."""
-        decimation, designed_for = self._filtering.decimation, self._filtering.sample_rate
-        if marks.rx_rate and designed_for and not math.isclose(marks.rx_rate, designed_for, rel_tol=1e-3):
+    def __init__(
+        self,
+        channels: int,
+        start: StreamTags,
+        snapshots: int = 500,
+        overlap: int = 0,
+        averaging: int = 1,
+        remove_dc: bool = True,
+        seconds: float | None = None,
+    ) -> None:
+        self._seconds, self._overlap, self._remove_dc = seconds, overlap, remove_dc
+        self._stream = CovarianceStream(channels, checks.whole("overlap", overlap) + 1 if seconds else snapshots, 0)
+        self._averaging = averaging
+        self._timeline, self._rate = Timeline(start), start.rx_rate
+        self._channel: Channel | None = None
+        self._filter: ChannelFilter | None = None
+        self._decimation, self.offset = 1, 0
+        # The offsets up to which samples were clipped, or were not calibrated.
+        self._overdriven_until = self._uncalibrated_until = -math.inf
+        self._positions: deque[tuple[int, tuple[float, ...]]] = deque(maxlen=POSITIONS_KEPT)
+        self._rebuild()
+
+    @property
+    def channels(self) -> int:
+        return self._stream.channels
+
+    @property
+    def snapshots(self) -> int | None:
+        """The window length, or None while that waits for the sample rate."""
+        return None if self._seconds and not self._rate else self._stream.snapshots
+
+    def select(self, channel: Channel) -> None:
+        """Filter the samples from here on to ``channel``.
+
+        The first channel sets the decimation. A wider one then aliases, which a covariance does not mind, and a
+        narrower one is oversampled, which the estimator is told.
+        """
+        if self._channel is None:
+            self._decimation, self._rate = channel.decimation, channel.sample_rate
+        self._channel, self._filter = channel, ChannelFilter(self.channels, channel.taps(), self._decimation)
+        self._rebuild()
+
+    def take_tags(self, tags: StreamTags) -> None:
+        """Take in the tags on the next sample."""
+        if tags.rx_rate and self._channel and not math.isclose(tags.rx_rate, self._channel.sample_rate, rel_tol=1e-3):
             raise ParameterError(
-                f"the stream runs at {marks.rx_rate:.9g} S/s, not {designed_for:.9g}: correct the sample rate"
+                f"the stream runs at {tags.rx_rate:.9g} S/s, not {self._channel.sample_rate:.9g}: correct the sample rate"
             )
-        if marks.overdrive is not None and (marks.overdrive or self._overdriven_until == math.inf):
-            self._overdriven_until = math.inf if marks.overdrive else self.position
-        if self._timeline.update(self.position * decimation, marks, 0.5 if decimation == 1 else decimation):
+        if tags.overdrive is not None:
+            self._overdriven_until = math.inf if tags.overdrive else min(self._overdriven_until, self.offset)
+        if tags.calibrated is not None:
+            self._uncalibrated_until = min(self._uncalibrated_until, self.offset) if tags.calibrated else math.inf
+        if tags.position is not None:
+            self._positions.append((self.offset, tags.position))
+        broken = self._timeline.update(self.offset, tags)
+        if tags.rx_rate not in (None, self._rate) and not self._channel and (broken or not self._fed):
+            self._rate = tags.rx_rate
+            self._rebuild()
+        elif broken:
             self.restart()
 
-    def restart(self, position: float = 0) -> None:
-        """Drop the unfinished windows, and all samples until ``position`` or until the filter has settled."""
+    def restart(self) -> None:
+        """Drop the unfinished windows: the next sample does not follow the last."""
         self._stream.restart()
-        self._next_window = max(position, self._next_window, self.position + self._filtering.settling)
-
-    def refilter(self, filtering: Filtering, position: int) -> None:
-        """Samples from ``position`` on come through ``filtering``."""
-        self._filtering, self._stream.remove_dc = filtering, self._remove_dc and filtering.passes_dc
-        self._next_window = 0
-        self.restart(position)
+        self._meter.restart()
+        if self._filter:
+            self._filter.restart()
+        self._origin, self._fed, self._made = self.offset, 0, 0
 
     def push(self, streams: Sequence[np.ndarray], out: np.ndarray) -> tuple[int, int, list[tuple[int, WindowRun]]]:
-        """Take samples that carry no further marks, and write covariances to ``out`` [N, L, L].
+        """Take samples that carry no further tags, and write covariances to ``out`` [N, L, L].
 
         Returns:
             Samples taken, covariances written, and the index in ``out`` at which each run of them starts.
         """
-        dropped = int(min(max(self._next_window - self.position, 0), len(streams[0])))
-        taken, spans = self._stream.push([stream[dropped:] for stream in streams] if dropped else streams, out)
-        self.position += dropped + taken
+        if self.snapshots is None:
+            raise ParameterError("a window in seconds needs the sample rate: give it, or tag the stream with rx_rate")
+        taken = made = 0
         runs: list[tuple[int, WindowRun]] = []
-        if len(spans):
-            firsts = {0, *((np.flatnonzero(np.diff(spans)) + 1).tolist() if self._stream.averaging > 1 else ())}
-            if 0 < (clipped := (self._overdriven_until - self._next_window) / self._stream.step) <= len(spans) - 1:
-                firsts.add(math.ceil(clipped))
-            runs = [(index, self._run(index, int(spans[index]))) for index in sorted(firsts)]
-            self._next_window += len(spans) * self._stream.step
-        return dropped + taken, len(spans), runs
+        while taken < len(streams[0]) and made < len(out):
+            to_fill_out = (self._made + len(out) - made - 1) * self._stream.step + self._stream.snapshots - self._fed
+            most = min(to_fill_out, self._meter.room)
+            piece: Sequence[np.ndarray]
+            if self._filter:
+                used, filtered = self._filter.push([stream[taken:] for stream in streams], most)
+                piece = list(filtered)
+            else:
+                piece = [stream[taken : taken + most] for stream in streams]
+                used = len(piece[0])
+            self._meter.add(piece)
+            _, averaged = self._stream.push(piece, out[made:])
+            runs += [(made + index, self._run(index, int(averaged[index]))) for index in self._run_starts(averaged)]
+            self._fed, self._made = self._fed + len(piece[0]), self._made + len(averaged)
+            taken, made = taken + used, made + len(averaged)
+        self.offset += taken
+        return taken, made, runs
 
-    def _run(self, index: int, span: int) -> WindowRun:
-        filtering, step = self._filtering, self._stream.step
-        start = int(self._next_window) + index * step
-        offset = start * filtering.decimation - filtering.delay
-        marks = self._timeline.at(offset)
-        if start < self._overdriven_until:
-            marks = replace(marks, overdrive=True)
-        snapshots = max(round(span * filtering.independence), min(span, 16))
-        step, span = step * filtering.decimation, span * filtering.decimation
-        return WindowRun(offset, step, snapshots, marks, filtering.offset, filtering.width, span)
+    def _rebuild(self) -> None:
+        """Start anew, for another sample rate or channel."""
+        rate = self._rate and self._rate / self._decimation
+        snapshots = self._stream.snapshots
+        if self._seconds and rate and (snapshots := round(self._seconds * rate)) < 1:
+            raise ParameterError(f"a window of {self._seconds:g} s holds no sample at {rate:.9g} S/s: lengthen it")
+        remove_dc = self._remove_dc and (self._channel is None or self._channel.passes_dc)
+        self._stream = CovarianceStream(self.channels, snapshots, self._overlap, self._averaging, remove_dc, rate)
+        self._meter = OversamplingMeter(self.channels, snapshots, self._stream.step, rate)
+        self.restart()
+
+    def _run_starts(self, averaged: np.ndarray) -> list[int]:
+        """Where the description changes among the new covariances, each of ``averaged`` windows."""
+        if not len(averaged):
+            return []
+        starts = {0}
+        if self._stream.averaging > 1:
+            starts.update((np.flatnonzero(np.diff(averaged)) + 1).tolist())
+        for until in (self._overdriven_until, self._uncalibrated_until):
+            if self._first_sample(0, int(averaged[0])) < until < math.inf:
+                starts.add(int(np.searchsorted(self._first_sample(np.arange(len(averaged)), averaged), until)))
+        if self._positions and self._middle(0) < self._positions[-1][0]:
+            middles = self._middle(np.arange(len(averaged)))
+            starts.update(np.searchsorted(middles, [offset for offset, _ in self._positions]).tolist())
+        return sorted(starts - {len(averaged)})
+
+    def _first_sample(self, index: Any, averaged: Any = 1) -> Any:
+        """The offset of the earliest sample that has any part in the new covariance at ``index``."""
+        return self._origin + (self._made + index - averaged + 1) * self._stream.step * self._decimation
+
+    def _middle(self, index: Any) -> Any:
+        return self._first_sample(index) + self._delay + self._stream.snapshots * self._decimation // 2
+
+    @property
+    def _delay(self) -> int:
+        return self._filter.length // 2 if self._filter else 0
+
+    def _run(self, index: int, averaged: int) -> WindowRun:
+        stream, channel = self._stream, self._channel
+        offset, earliest = self._first_sample(index) + self._delay, self._first_sample(index, averaged)
+        tags = self._timeline.at(offset)
+        if earliest < self._overdriven_until:
+            tags = replace(tags, overdrive=True)
+        if earliest < self._uncalibrated_until:
+            tags = replace(tags, calibrated=False)
+        if self._positions:
+            middle = self._middle(index)
+            earlier = (position for start, position in reversed(self._positions) if start <= middle)
+            tags = replace(tags, position=next(earlier, self._positions[0][1]))
+        share = min(self._meter.share, channel.bandwidth * self._decimation / channel.sample_rate if channel else 1.0)
+        samples = stream.snapshots + (averaged - 1) * stream.step
+        return WindowRun(
+            offset,
+            stream.step * self._decimation,
+            max(round(samples * share), min(samples, LEAST_SNAPSHOTS)),
+            tags,
+            channel.offset if channel else 0.0,
+            channel and channel.bandwidth,
+            stream.snapshots * self._decimation,
+            averaged,
+        )
