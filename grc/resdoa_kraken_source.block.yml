@@ -71,18 +71,18 @@ documentation: |-
   Streams from a KrakenSDR or KerberosSDR through its Heimdall server. Only calibrated frames pass, so the streams pause for some seconds after a retune. It reconnects by itself. For protocol 1, set out_data_iface_type = eth in daq_chain_config.ini.
 
   Inputs:
-      command: freq in Hz, or gain in dB.
+  • command: freq in Hz, or gain in dB.
 
   Outputs:
-      out: one stream a channel, tagged with rx_time, rx_rate, rx_freq, rx_gap, calibrated and overdrive.
-      status: state (connecting, calibrating, streaming or stalled), detail, and the counts of frames withheld and lost.
+  • out: one stream a channel, tagged with rx_time, rx_rate, rx_freq, rx_gap, calibrated and overdrive.
+  • status: state (connecting, calibrating, streaming or stalled), detail, and the counts of frames withheld and lost.
 
   Parameters:
-      Host: where Heimdall runs.
-      Protocol: which Heimdall it is.
-      Port: the data port; None for the usual one. Control is on the next.
-      Channels: how many the receiver has.
-      Frequency (Hz): can change while running; None leaves the server's.
-      Gain (dB): 0 to 50; can change while running; None leaves the server's.
+  • Host: where Heimdall runs.
+  • Protocol: which Heimdall it is.
+  • Port: the data port; None for the usual one. Control is on the next.
+  • Channels: how many the receiver has.
+  • Frequency (Hz): can change while running; None leaves the server's.
+  • Gain (dB): 0 to 50; can change while running; None leaves the server's.
 
 file_format: 1

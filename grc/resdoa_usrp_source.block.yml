@@ -96,21 +96,21 @@ documentation: |-
   One multi-channel USRP, or several on a shared clock, set up for coherence: PPS time, a shared LO, timed tuning and no samples while it settles. Its phases still need calibrating after every start, retune and change of gain.
 
   Inputs:
-      command: freq in Hz, or gain in dB.
+  • command: freq in Hz, or gain in dB.
 
   Outputs:
-      out: one stream a channel, tagged with rx_time, rx_rate, rx_freq, rx_gap, calibrated and phase_epoch.
+  • out: one stream a channel, tagged with rx_time, rx_rate, rx_freq, rx_gap, calibrated and phase_epoch.
 
   Parameters:
-      Device: sets how the LO is shared.
-      Address: UHD device arguments; addr0=...,addr1=... for several boxes.
-      Channels: how many to stream.
-      Sample Rate (Hz): of each stream.
-      Frequency (Hz): can change while running.
-      Gain (dB): of every channel; can change while running. An X440 has none.
-      Antennas: one port for all channels, or one for each, with commas between; empty for UHD's defaults.
-      Clock and PPS: by default, external for several boxes and internal for one.
-      Settling (s): dropped after each tune and change of gain.
-      Phases Repeat: Yes keeps a calibration for its frequency through starts, retunes and changes of gain. Choose it only if you have measured that your device repeats.
+  • Device: sets how the LO is shared.
+  • Address: UHD device arguments; addr0=...,addr1=... for several boxes.
+  • Channels: how many to stream.
+  • Sample Rate (Hz): of each stream.
+  • Frequency (Hz): can change while running.
+  • Gain (dB): of every channel; can change while running. An X440 has none.
+  • Antennas: one port for all channels, or one for each, with commas between; empty for UHD's defaults.
+  • Clock and PPS: by default, external for several boxes and internal for one.
+  • Settling (s): dropped after each tune and change of gain.
+  • Phases Repeat: Yes keeps a calibration for its frequency through starts, retunes and changes of gain. Choose it only if you have measured that your device repeats.
 
 file_format: 1
