@@ -18,7 +18,7 @@ inputs:
   - label: R
     domain: stream
     dtype: complex
-    vlen: ${ int(str(array).split(':')[1]) ** 2 }
+    vlen: ${ resdoa.parse_array(array).elements ** 2 }
   - domain: message
     id: command
     optional: true
@@ -27,13 +27,13 @@ outputs:
   - label: R
     domain: stream
     dtype: complex
-    vlen: ${ int(str(array).split(':')[1]) ** 2 }
+    vlen: ${ resdoa.parse_array(array).elements ** 2 }
   - domain: message
     id: calibration
     optional: true
 
 asserts:
-  - ${ str(array).count(':') >= 2 }
+  - ${ resdoa.parse_array(array).elements >= 2 }
 
 templates:
   imports: from gnuradio import resdoa
@@ -44,8 +44,7 @@ templates:
     )
 
 documentation: |-
-  Measures each channel's gain and phase on request, and takes them out of the covariances. Windows at a
-  frequency with no calibration are marked uncalibrated.
+  Measures each channel's gain and phase on request, and takes them out of the covariances. Windows that no calibration covers are marked uncalibrated. It applies a file's delays at the channel's centre; the Direction Finder, which has the samples, also measures them.
 
   Inputs:
       R: covariances.
@@ -53,10 +52,10 @@ documentation: |-
 
   Outputs:
       R: corrected covariances.
-      calibration: how a measurement went: ok, message, gain_db, phase_deg, residual_deg and snr_db.
+      calibration: how a measurement went: ok, message, gain_db, phase_deg, gains, residual_deg and snr_db.
 
   Parameters:
       Array: an Antenna Array variable, or text such as 'uca:5:0.2m'.
-      File: read at the start and added to by each measurement (.yaml), or gr-doa's offsets; may be empty.
+      File: read at the start and added to by each measurement (.yaml), or gr-doa's phase file and gain file with a comma between them; may be empty.
 
 file_format: 1

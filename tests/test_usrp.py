@@ -130,7 +130,6 @@ def test_too_many_channels_are_refused_before_the_device_is_opened(radios):
     assert not radios
 
 
-@pytest.mark.xfail(reason="the calibrator does not read phase_epoch yet")
 def test_nothing_unsettled_passes_and_each_tune_needs_its_own_calibration(radios, monkeypatch):
     monkeypatch.setattr(StandIn, "random_phases", True)
     top, source = gr.top_block(), resdoa.usrp_source("x310-twinrx", "addr=stand-in", 4, 2e5, 900e6)

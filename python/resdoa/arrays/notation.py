@@ -61,9 +61,10 @@ def parse_shape(text: str, first: str = "right") -> Array:
 
 def array_at(points: list[list[float]], unit: str) -> CustomArray:
     """Antennas at ``points``, each (x, y) or (x, y, z), in ``unit``."""
-    if any(len(point) not in (2, 3) for point in points):
-        raise ParameterError("each position must be x, y or x, y, z, with a point for decimals")
-    positions = np.reshape([[*point, 0.0][:3] for point in points], (-1, 3))
+    # A decimal comma makes one number two, which would pass for a height if rows could differ.
+    if {len(point) for point in points} not in ({2}, {3}):
+        raise ParameterError("the positions must all be x, y or all be x, y, z, with a point for decimals")
+    positions = np.array(points)
     return CustomArray(positions) if unit == "wl" else CustomArray(positions_m=positions / _per_metre(unit))
 
 

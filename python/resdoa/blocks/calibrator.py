@@ -2,22 +2,24 @@
 """Calibration inside the running flowgraph."""
 
 import logging
-import os
 from collections.abc import Sequence
-from pathlib import Path
+from functools import partial
 
 import numpy as np
 import pmt
 
-from .. import checks
-from ..arrays.array import Array
-from ..arrays.text import as_array
-from ..calibration.files import Entry, save_calibration
-from ..calibration.procedure import Corrector, Measuring
+from ..arrays.text import ArrayName, as_array
+from ..calibration.alignment import NEGLIGIBLE, Alignment
+from ..calibration.corrector import Corrector
+from ..calibration.files import Entry, FileNames
+from ..calibration.measuring import Measuring
+from ..calibration.procedure import adopt, reference_angle
 from ..errors import ResdoaError
-from ..streams.tags import WindowRun
+from ..streams.tags import StreamTags, WindowRun
+from .base import CALL_ITEMS
 from .covariance import covariance_buffer
 from .messages import WINDOWS, run_to_pmt
+from .reference_meter import Outcome, reference_meter
 from .window_block import WindowBlock
 
 CALIBRATION = pmt.intern("calibration")
@@ -30,57 +32,106 @@ class calibrator(WindowBlock):
 
     Message input ``command`` takes ``calibrate``: the angle of a transmitter in degrees, or ``"splitter"``. Message
     output ``calibration`` gives a dictionary with ``ok`` and ``message`` and, once measured, ``gain_db``,
-    ``phase_deg``, ``residual_deg`` and ``snr_db``. A refused measurement leaves the old calibration in force.
+    ``phase_deg``, ``gains``, ``residual_deg``, ``snr_db`` and, if known, ``delay_ns`` and ``frequency``. A refused
+    measurement leaves the old calibration in force.
+
+    It applies a file's delays at the channel's centre. Measuring them takes the samples, which a finder gives it.
 
     Args:
-        array: The array, or text such as ``"uca:5:0.2m"``.
-        path: A calibration file to read at the start and add each measurement to.
+        array: The array, its text form or its file.
+        path: A calibration file to read at the start and add each measurement to, or gr-doa's files.
     """
 
-    def __init__(self, array: Array | str, path: str | os.PathLike[str] | None = None) -> None:
-        self._array, self._path = as_array(array), Path(path).expanduser() if path else None
-        elements = self._array.elements
-        self._corrector = Corrector(elements, self._path)
+    def __init__(self, array: ArrayName, path: FileNames | None = None) -> None:
+        self._corrector = Corrector(as_array(array), path)
+        elements = self._corrector.array.elements
         super().__init__(elements, [(np.complex64, (elements**2,))], WindowRun(0, 500, 500))
-        self._measuring: Measuring | None = None
+        self._request: tuple[Measuring, float | None] | None = None
+        self._aligner: channel_aligner | None = None
         self.set_min_output_buffer(0, covariance_buffer(elements))
         self.message_port_register_out(CALIBRATION)
-        self.obey({"calibrate": lambda reference: self.calibrate(None if reference in ("splitter",) else reference)})
+        self.accept_commands({"calibrate": self.calibrate})
 
-    def calibrate(self, angle: float | None = None) -> None:
-        """Measure the next windows: from a splitter, or from a transmitter at ``angle`` degrees."""
-        if angle is not None:
-            angle = checks.number('calibrate, unless it is "splitter",', angle, -360, 360)
-        self._measuring = Measuring(self._array, angle)
+    def sample_stage(
+        self,
+        sample_rate: float | None,
+        frequency: float | None,
+        offset: float,
+        bandwidth: float | None,
+        remove_dc: bool,
+    ) -> "channel_aligner":
+        """A block to put before everything else, which then does the measuring. Arguments are the finder's."""
+        self._aligner = channel_aligner(self._corrector, sample_rate, frequency, offset, bandwidth, remove_dc)
+        return self._aligner
+
+    def calibrate(self, angle: float | str | None = None) -> None:
+        """Measure what comes next: from a splitter, or from a transmitter at ``angle`` degrees."""
+        degrees = reference_angle(angle)
+        if self._aligner:
+            conclude = partial(adopt, corrector=self._corrector, angle=degrees)
+            self._aligner.measure(conclude, self._tell, whole_band=degrees is None)
+        else:
+            self._request = Measuring(), degrees
 
     def process(self, inputs: Sequence[np.ndarray], outputs: Sequence[np.ndarray]) -> int:
         count = min(len(inputs[0]), len(outputs[0]))
         for start, matrices, run in self.runs(inputs[0][:count]):
-            corrected, marked = self._corrector.correct(matrices, run)
+            corrected, tagged = self._corrector.correct(matrices, run)
             outputs[0][start : start + len(matrices)] = corrected.reshape(len(matrices), -1)
-            self.add_item_tag(0, self.nitems_written(0) + start, WINDOWS, run_to_pmt(marked))
-            if self._measuring:
-                self._measure(self._measuring, matrices, run)
+            self.add_item_tag(0, self.nitems_written(0) + start, WINDOWS, run_to_pmt(tagged))
+            if self._request:
+                self._measure(*self._request, matrices, run)
         self.consume_each(count)
         return count
 
-    def _measure(self, measuring: Measuring, matrices: np.ndarray, run: WindowRun) -> None:
-        outcome: dict[str, object] = {"ok": False}
+    def _measure(self, measuring: Measuring, angle: float | None, matrices: np.ndarray, run: WindowRun) -> None:
         try:
-            if not measuring.add(matrices, run):
+            measuring.add_windows(matrices, run)
+            if not measuring.is_complete:
                 return
-            measurement = measuring.result()
-            entry = Entry.of(measurement, run.marks.rx_freq)
-            self._corrector.calibrations.add(entry)
-            text = (
-                f"calibrated at {measurement.snr_db:.0f} dB with a residual of {measurement.residual_deg:.2f} degrees"
-            )
-            outcome = {"ok": True, "residual_deg": measurement.residual_deg, "snr_db": measurement.snr_db}
-            outcome |= {"gain_db": np.float32(entry.gain_db), "phase_deg": np.float32(entry.phase_deg)}  # type: ignore[arg-type]
-            if self._path:
-                save_calibration(self._path, entry)
-        except (ResdoaError, OSError) as error:
-            text = f"{text}, but not saved: {error}" if outcome["ok"] else f"calibration refused: {error}"
-        self._measuring = None
-        log.warning(text)
-        self.message_port_pub(CALIBRATION, pmt.to_pmt({**outcome, "message": text}))
+            outcome = adopt(measuring, self._corrector, angle)
+        except ResdoaError as error:
+            outcome = {"ok": False, "message": str(error)}
+        self._request = None
+        self._tell(outcome)
+
+    def _tell(self, outcome: Outcome) -> None:
+        message = outcome["message"] if outcome["ok"] else f"calibration refused: {outcome['message']}"
+        log.warning(message)
+        self.message_port_pub(CALIBRATION, pmt.to_pmt({**outcome, "message": message}))
+
+
+class channel_aligner(reference_meter):
+    """Passes L streams on. Where no channel is selected, it takes the calibration's delays out of them."""
+
+    def __init__(
+        self,
+        corrector: Corrector,
+        sample_rate: float | None,
+        frequency: float | None,
+        offset: float,
+        bandwidth: float | None,
+        remove_dc: bool,
+    ) -> None:
+        elements = corrector.array.elements
+        super().__init__(elements, sample_rate, frequency, offset, bandwidth, remove_dc, passes_samples=True)
+        self._corrector = corrector
+        self._aligned_for: tuple[Entry | None, float | None] = None, None
+        self._alignment: Alignment | None = None
+        self.set_min_output_buffer(2 * CALL_ITEMS * 8 // max(elements, 8))
+        if not bandwidth:
+            Alignment(np.zeros(1)).apply(*np.zeros((2, 1, 1), np.complex64))  # compile before samples flow
+
+    def pass_on(
+        self, streams: Sequence[np.ndarray], outputs: Sequence[np.ndarray], tags: StreamTags, broken: bool
+    ) -> None:
+        entry = None if self.channel else self._corrector.entry_for(tags)
+        if broken or (entry, tags.rx_rate) != self._aligned_for:
+            late = entry.delays() * (tags.rx_rate or 0) if entry else np.zeros(1)
+            self._aligned_for = entry, tags.rx_rate
+            self._alignment = Alignment(late) if np.ptp(late) > NEGLIGIBLE else None
+        if self._alignment:
+            self._alignment.apply(streams, outputs)
+        else:
+            for stream, output in zip(streams, outputs, strict=True):
+                output[:] = stream

@@ -1,2 +1,2 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The receivers' gains, phases and delays."""
+"""Measures the receivers' gains, phases and delays, and the antennas' response."""

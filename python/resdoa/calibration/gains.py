@@ -1,8 +1,9 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Channel gains and phases from one reference signal.
+"""Channel gains, phases and delays from one reference signal.
 
 One signal seen through channel gains g has R = p (g o a) (g o a)^H + noise, where a is all ones behind a splitter and
-the steering vector for a transmitter. So g is R's main eigenvector over a, scaled for g_0 = 1.
+the array's response for a transmitter. So g is R's signature over a, scaled for g_0 = 1. A channel that is late by d
+has g(f) = g(0) exp(-2j pi f d), at f Hz from the tuned frequency.
 """
 
 from typing import NamedTuple
@@ -11,10 +12,14 @@ import numpy as np
 
 from ..arrays.directions import wrap
 from ..errors import CalibrationError
+from .measuring import BANDS, Bands
+from .signatures import signatures_of
 
 DEAD_DB = 15.0  # under the median channel
 LEAST_COHERENCE = 0.7  # share of a channel's power that the reference explains
-WIRING_TOLERANCE_DEG = 20.0
+MOST_DRIFT_DEG = 10.0
+# A slope is carried to the band's edges, so the reference must span a sixth of it: this rms share of the sample rate.
+LEAST_SPREAD = 0.048
 
 
 class Measurement(NamedTuple):
@@ -31,81 +36,56 @@ class Measurement(NamedTuple):
     snr_db: float
 
 
-def measure_gains(halves: np.ndarray, expected: np.ndarray) -> Measurement:
-    """Gains from the covariances [2, L, L] of two halves of a measurement, whose ideal response is ``expected`` [L]."""
+def measure_gains(halves: np.ndarray, levels: np.ndarray) -> Measurement:
+    """Gains from the covariances [2, L, L] of two halves of a measurement.
+
+    ``levels`` [L] are the sizes of the antennas' responses to the reference, which the covariances still hold.
+    """
     covariance = halves.mean(axis=0)
     powers = covariance.diagonal().real
-    if not np.isfinite(covariance).all() or not powers.any():
-        raise CalibrationError("no usable samples arrived: check the source")
-    dead = np.flatnonzero(powers <= np.median(powers[powers > 0]) * 10 ** (-DEAD_DB / 10))
+    allowed_for = powers / levels**2
+    dead = np.flatnonzero(allowed_for <= np.median(allowed_for[powers > 0]) * 10 ** (-DEAD_DB / 10))
     if len(dead):
         raise CalibrationError(
             f"{_channels(dead)} dead, over {DEAD_DB:.0f} dB below the others: check the cable and gain"
         )
-    signature = _signature(covariance)
+    signature = signatures_of(covariance)
     coherence = np.minimum(np.abs(signature) ** 2 / powers, 1 - 1e-9)
     incoherent = np.flatnonzero(coherence < LEAST_COHERENCE)
     if len(incoherent) > len(powers) / 2:
         raise CalibrationError("no single strong signal reaches the channels: turn the reference up, and others off")
     if len(incoherent):
         raise CalibrationError(f"{_channels(incoherent)} incoherent with the others: check the cable, clock and LO")
-    drift = _centred_phases(_signature(halves[0]) * _signature(halves[1]).conj())
-    if np.abs(drift).max() > WIRING_TOLERANCE_DEG / 2:
-        worst = np.abs(drift).argmax()
-        raise CalibrationError(f"channel {worst} drifted {abs(drift[worst]):.0f} degrees: check that it shares the LO")
-    gains = signature / expected
-    return Measurement(
-        gains / gains[0], float(np.abs(drift).max()), float(10 * np.log10(np.min(coherence / (1 - coherence))))
-    )
+    first, second = signatures_of(halves)
+    drift = np.abs(_centred_phases(first * second.conj()))
+    if drift.max() > MOST_DRIFT_DEG:
+        raise CalibrationError(
+            f"channel {drift.argmax()} drifted {drift.max():.0f} degrees: check that it shares the LO"
+        )
+    gains = signature / levels
+    return Measurement(gains / gains[0], float(drift.max()), float(10 * np.log10(np.min(coherence / (1 - coherence)))))
 
 
-def check_wiring(signatures: np.ndarray, expected: np.ndarray) -> float:
-    """Compare measured ``signatures`` [2, L] at two known angles with the ``expected`` responses [2, L].
+def measure_delays(bands: Bands, expected: np.ndarray, sample_rate: float, least_bands: float) -> np.ndarray | None:
+    """Seconds [L] by which each channel is later than channel 0, or None if the reference is too narrow to tell.
 
-    Unknown gains cancel in the ratio between the angles, which leaves a phase that depends only on where each
-    channel's antenna stands. Returns the largest phase error in degrees, or raises naming the wrong cables.
+    ``expected`` [B, L] is what perfect channels would show. The reference must fill ``least_bands``.
     """
-    measured, wanted = signatures[1] / signatures[0], expected[1] / expected[0]
-    elements = len(wanted)
-    straight = np.arange(elements)
-    wirings = {"": straight, "the cables are in reverse order": straight[::-1]}
-    wirings["the cables run anticlockwise from antenna 0"] = -straight % elements
-    for turn in range(1, elements):
-        wirings[f"the cables are turned round, with channel 0 on antenna {turn}"] = (straight + turn) % elements
-    for i, j in zip(*np.triu_indices(elements, 1), strict=True):
-        wirings[f"the cables of channels {i} and {j} are swapped"] = np.where(
-            straight == i, j, np.where(straight == j, i, straight)
-        )
-    errors = {fault: np.abs(_centred_phases(measured / wanted[order])).max() for fault, order in wirings.items()}
-    fault = min(errors, key=lambda name: round(errors[name], 6))
-    if errors[fault] > WIRING_TOLERANCE_DEG:
-        raise CalibrationError(
-            f"the two angles disagree by {errors['']:.0f} degrees of phase: check the angles, the array's "
-            "size and the cables"
-        )
-    if fault and errors[""] > max(2 * errors[fault], WIRING_TOLERANCE_DEG / 2):
-        raise CalibrationError(f"{fault}: rewire them and calibrate again")
-    if (
-        min(np.abs(_centred_phases(wanted / wanted[order])).max() for order in list(wirings.values())[1:])
-        < WIRING_TOLERANCE_DEG / 2
-    ):
-        raise CalibrationError(
-            "these two angles cannot tell every antenna from every other: choose another second angle"
-        )
-    return float(errors[""])
-
-
-def _signature(covariance: np.ndarray) -> np.ndarray:
-    """The v for which v v^H best matches R off its diagonal, which each channel's own noise cannot bias."""
-    scale = np.sqrt(np.maximum(covariance.diagonal().real, 1e-300))
-    reduced = covariance / np.outer(scale, scale)
-    common = np.abs(reduced - np.eye(len(scale))).max(axis=1)
-    for _ in range(20):
-        np.fill_diagonal(reduced, np.minimum(common, 1))
-        values, vectors = np.linalg.eigh(reduced)
-        signature = vectors[:, -1] * np.sqrt(max(values[-1], 0))
-        common = np.abs(signature) ** 2
-    return signature * scale
+    crosses = bands.halves.mean(axis=0)[:, :, 0] * (expected.conj() * expected[:, :1])
+    turns, weights = bands.offsets / sample_rate, np.sum(np.abs(crosses[:, 1:]) ** 2, axis=1)
+    if not weights.any():
+        return None
+    weights /= weights.sum()
+    turns = turns - weights @ turns
+    if weights @ turns**2 < LEAST_SPREAD**2 or 1 / np.sum(weights**2) < least_bands:
+        return None
+    # A few tones fit many delays equally well, so the shorter ones are favoured a little.
+    lags = np.linspace(-BANDS / 2, BANDS / 2, 32 * BANDS + 1)[:, None]
+    matches = np.abs(np.exp(2j * np.pi * lags * turns) @ crosses) * (1 - 0.01 * np.abs(lags))
+    coarse = lags[matches.argmax(axis=0), 0]
+    rest = crosses * np.exp(2j * np.pi * np.outer(turns, coarse))
+    slopes = (weights * turns) @ np.angle(rest * rest.sum(axis=0).conj()) / (weights @ turns**2)
+    return (coarse - slopes / (2 * np.pi)) / sample_rate
 
 
 def _centred_phases(ratios: np.ndarray) -> np.ndarray:

@@ -1,71 +1,103 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Applies calibrations to windows, and measures new ones from them."""
+"""From a finished measurement to a calibration, and to the words that tell how it went."""
 
-from dataclasses import replace
-from pathlib import Path
+from datetime import datetime, timezone
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from .. import checks
 from ..arrays.array import Array
-from ..errors import CalibrationError
-from ..streams.tags import WindowRun
-from .files import YAML_SUFFIXES, Calibrations, load_calibrations
-from .gains import Measurement, measure_gains
+from ..errors import CalibrationError, ResdoaError
+from .corrector import SPLITTER_COUNTS_TWICE, Corrector, antennas_name
+from .files import Entry, save_calibration
+from .gains import measure_delays, measure_gains
+from .measuring import Measuring
 
-MEASUREMENT_SAMPLES = 50_000
-
-
-class Corrector:
-    """Holds an array's calibrations. ``path`` need not exist yet if it is one that we could write."""
-
-    def __init__(self, elements: int, path: Path | None) -> None:
-        unwritten = path is None or (
-            path.suffix.lower() in YAML_SUFFIXES and path.parent.is_dir() and not path.exists()
-        )
-        self.calibrations = Calibrations(entries=[]) if unwritten or path is None else load_calibrations(path, elements)
-
-    def correct(self, matrices: np.ndarray, run: WindowRun) -> tuple[np.ndarray, WindowRun]:
-        """R_ij / (g_i conj(g_j)) for ``matrices`` [N, L, L], and their run marked as calibrated or not."""
-        frequency, entries = run.marks.rx_freq, self.calibrations.entries
-        entry = self.calibrations.find(frequency)
-        if entry is None and len(entries) == 1 and None in (frequency, entries[0].frequency):
-            entry = entries[0]
-            entry.frequency = entry.frequency or frequency  # one that names no frequency holds until the first retune
-        calibrated = entry is not None or (not entries and bool(run.marks.calibrated))
-        if entry is not None:
-            gains = entry.gains()
-            with np.errstate(invalid="ignore"):
-                matrices = matrices * (1 / np.outer(gains, gains.conj())).astype(np.complex64)
-        return matrices, replace(run, marks=replace(run.marks, calibrated=calibrated))
+# Over the air, two stations at two frequencies would pass for one with a delay, so the reference must be unbroken.
+LEAST_BANDS_ON_AIR = 5.0
 
 
-class Measuring:
-    """One measurement under way, from a splitter or from a transmitter at ``angle`` degrees."""
+class Calibration(NamedTuple):
+    """A new ``entry``, the SNR of its reference on the worst channel, and a ``summary`` in words."""
 
-    def __init__(self, array: Array, angle: float | None, samples: int = MEASUREMENT_SAMPLES) -> None:
-        self._array, self._angle, self._samples = array, angle, samples
-        self._windows: list[np.ndarray] = []
-        self.run: WindowRun | None = None
+    entry: Entry
+    snr_db: float
+    summary: str
 
-    def add(self, matrices: np.ndarray, run: WindowRun) -> bool:
-        """Take windows [N, L, L]; true once there are enough. A retune starts the measurement again."""
-        if self.run and (self.run.marks.rx_freq, self.run.channel_offset) != (run.marks.rx_freq, run.channel_offset):
-            self._windows.clear()
-        if run.marks.overdrive:
-            raise CalibrationError("a receiver is clipping: lower the gain or the reference's level")
-        self.run, wanted = run, max(self._samples // run.snapshots, 2)
-        self._windows += list(matrices[: max(wanted - len(self._windows), 0)].astype(complex))
-        return len(self._windows) >= wanted
 
-    def expected(self) -> np.ndarray:
-        """What a perfect array would see, [L]."""
-        if self._angle is None:
-            return np.ones(self._array.elements)
-        return self._array.steering(self._angle, self.run.frequency if self.run else None)
+def reference_angle(reference: object) -> float | None:
+    """The transmitter's angle in degrees, or None for a splitter."""
+    if reference is None or (isinstance(reference, str) and reference == "splitter"):
+        return None
+    return checks.number('calibrate, unless it is "splitter",', reference, -360, 360)
 
-    def result(self) -> Measurement:
-        """The measurement from the windows so far, or an error that says what is wrong with it."""
-        if not self._windows:
-            raise CalibrationError("not one whole window arrived: give a longer recording, or fewer snapshots")
-        windows, half = np.array(self._windows), max(len(self._windows) // 2, 1)
-        return measure_gains(np.array([windows[:half].mean(axis=0), windows[-half:].mean(axis=0)]), self.expected())
+
+def calibration_from(measuring: Measuring, corrector: Corrector, angle: float | None) -> Calibration:
+    """What ``measuring`` heard from a splitter, or from a transmitter at ``angle`` degrees; or an error with the cause."""
+    array, tags, bands = corrector.array, measuring.tags, measuring.bands()
+    if angle is None and array.pattern and array.pattern.includes_receivers:
+        raise CalibrationError(SPLITTER_COUNTS_TWICE)
+    earlier = corrector.calibrations.find(tags.rx_freq)
+    delays, about_delays = _delays(measuring, array, angle, earlier)
+    expected = _expected(array, angle, tags.rx_freq, bands.offsets)
+    late = 1 if delays is None else np.exp(-2j * np.pi * np.outer(bands.offsets, delays))
+    measurement = measure_gains(bands.without(np.exp(1j * np.angle(expected)) * late), np.abs(expected).mean(axis=0))
+    entry = Entry(
+        frequency=tags.rx_freq,
+        gain_db=_rounded(20 * np.log10(np.abs(measurement.gains))),
+        phase_deg=_rounded(np.degrees(np.angle(measurement.gains))),
+        delay_ns=None if delays is None else _rounded(1e9 * delays),
+        reference="splitter" if angle is None else angle,
+        antennas=None if angle is None else antennas_name(array),
+        phase_epoch=tags.phase_epoch,
+        residual_deg=round(measurement.residual_deg, 3),
+        measured=datetime.now(timezone.utc).strftime("%Y-%m-%dT%H:%M:%SZ"),
+    )
+    summary = f"calibrated at {measurement.snr_db:.0f} dB with a residual of {measurement.residual_deg:.2f} degrees"
+    summary += f"; {about_delays}"
+    if earlier and isinstance(earlier.reference, float) and angle not in (None, earlier.reference):
+        summary += f"; it replaces the one from {earlier.reference:g} degrees, and a sweep would use both"
+    return Calibration(entry, measurement.snr_db, summary)
+
+
+def adopt(measuring: Measuring, corrector: Corrector, angle: float | None) -> dict[str, Any]:
+    """Put a measurement in force and save it, and return the ``calibration`` message's content."""
+    entry, snr_db, summary = calibration_from(measuring, corrector, angle)
+    corrector.calibrations.add(entry)
+    try:
+        if corrector.path:
+            save_calibration(corrector.path, entry)
+    except (ResdoaError, OSError) as error:
+        summary += f"; but not saved: {error}"
+    lists = {"gain_db": entry.gain_db, "phase_deg": entry.phase_deg, "delay_ns": entry.delay_ns}
+    outcome = {"ok": True, "message": summary, "residual_deg": entry.residual_deg, "snr_db": snr_db}
+    outcome |= {name: np.array(values, np.float32) for name, values in lists.items() if values}
+    outcome["gains"] = entry.gains(measuring.offset).astype(np.complex64)
+    return outcome | ({"frequency": entry.frequency} if entry.frequency else {})
+
+
+def _delays(
+    measuring: Measuring, array: Array, angle: float | None, earlier: Entry | None
+) -> tuple[np.ndarray | None, str]:
+    """The channels' delays in seconds, and where they came from. Cables and filters keep theirs when phases lapse."""
+    tags, bands = measuring.tags, measuring.bands(whole=True)
+    if tags.rx_rate:
+        expected = _expected(array, angle, tags.rx_freq, bands.offsets)
+        delays = measure_delays(bands, expected, tags.rx_rate, 0 if angle is None else LEAST_BANDS_ON_AIR)
+        if delays is not None:
+            return delays, f"the channels' delays span {1e9 * np.ptp(delays):.1f} ns"
+    if earlier and earlier.delay_ns:
+        return earlier.delays(), "the earlier delays are kept"
+    return None, "no delays were measured, which takes a wide reference" + " and the sample rate" * (not tags.rx_rate)
+
+
+def _expected(array: Array, angle: float | None, tuned: float | None, offsets: np.ndarray) -> np.ndarray:
+    """What perfect channels would show at ``offsets`` [B] in Hz, as [B, L]."""
+    if angle is None:
+        return np.ones((len(offsets), array.elements))
+    return np.array([array.steering(angle, tuned and tuned + offset) for offset in offsets.tolist()])
+
+
+def _rounded(values: np.ndarray) -> list[float]:
+    return (np.round(values, 4) + 0.0).tolist()

@@ -6,19 +6,22 @@ Gaussian process whose covariance is a sum of physical causes, K_k = sum_c v_c K
 
 - a constant, which is the cable;
 - the waves at the other elements, which is coupling; and the same seen through those elements' own patterns;
-- waves at points within some radius, which is the element's own shape when small, and nearby metal when large.
+- waves at points within some radius, which is the element's own shape when small, and nearby metal when large;
+- the wave at one point, which is a post or a mast. These are searched for, and kept if the evidence is clear.
 
 With P_k the inverse of K_k plus the noise, and Q = sum_k diag(y_k)^H P_k diag(y_k), the log likelihood of the b is
 2 (L - 1) sum_n log |b_n| - b^H Q b. The variances v_c are those of the greatest evidence, by MacKay's fixed point
 (Bayesian Interpolation, 1992), so a few takes of clean dipoles get a coupling matrix and many on a car get detail.
 """
 
+import itertools
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import j1
 
 from ..arrays.directions import towards
+from .scatterers import Scatterers
 
 CLOUD_RADII = (0.08, 0.16, 0.32)  # wavelengths rms: an element's own extent
 DISC_RADII = (1.0, 1.7, 2.8, 4.5)  # wavelengths: mounts, rails and masts
@@ -28,7 +31,7 @@ NOISES = 3
 LEEWAY = 3.0  # standard deviation of each variance's logarithm, before any take
 LEAST_NOISE = 1e-7  # keeps the matrices invertible for takes without any
 TAIL = 6.0  # Student's degrees of freedom, in complex dimensions
-ROUNDS = 40
+FIRST_ROUNDS, SEARCH_ROUNDS, LAST_ROUNDS = 12, 5, 25  # before the first search for scatterers, between, and after
 
 
 class Points(NamedTuple):
@@ -56,14 +59,14 @@ class GainCurves:
         np.fill_diagonal(apart, np.inf)
         coupling = apart**-2.0  # in power, as between dipoles
         self._coupling = coupling / coupling.sum(axis=1).mean()
-        self._variances = USUAL.copy()
+        self._variances, self._scatterers = USUAL.copy(), Scatterers(positions, points.angles)
         self._fit()
 
     def at(self, angles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The gains [A, L] at ``angles`` [A], and their variances [A, L]."""
         cross = self._prior(angles)
         own = self._variances[:-NOISES]
-        prior = own[1:3].sum() * self._coupling.sum(axis=1) + own[0] + own[3:].sum()
+        prior = own[1:3].sum() * self._coupling.sum(axis=1) + own[0] + own[3:].sum() + self._scatterers.power
         explained = np.sum((cross @ self._precisions) * cross.conj(), axis=2).real
         return np.einsum("kan,kn->ak", cross, self._weights), np.maximum(prior - explained.T, 0)
 
@@ -88,7 +91,8 @@ class GainCurves:
         """K_k between ``angles`` [A] and the points, [L, A, N]."""
         coupled, blur, shared = causes or self._causes(angles)
         cable, plain, blurred, *others = self._variances[:-NOISES]
-        return coupled * (plain + blurred * blur) + (cable + np.tensordot(others, shared, 1))
+        smooth = cable + np.tensordot(others, shared, 1)
+        return coupled * (plain + blurred * blur) + smooth + self._scatterers.covariances(angles)
 
     def _fit(self) -> None:
         angles, gains, counts, impurities = self._points
@@ -96,14 +100,15 @@ class GainCurves:
         causes = coupled, blur, shared = self._causes(angles)
         noises = np.array([np.ones(len(angles)), 1 / counts, impurities / counts])
         excess, scales = np.zeros(len(angles)), None
-        for round_ in range(ROUNDS):
+        search_at, end = FIRST_ROUNDS, FIRST_ROUNDS + LAST_ROUNDS
+        for round_ in itertools.count():
             covariances = self._prior(angles, causes)
             covariances[:, diagonal, diagonal] += self._variances[-NOISES:] @ noises + excess + LEAST_NOISE
             precisions = self._precisions = np.linalg.inv(covariances)
             couplings = precisions * seen[:, None, :]
             scales, spread = _scales(np.einsum("kn,knm->nm", seen.conj(), couplings), len(seen) - 1, scales)
             weights = self._weights = couplings @ scales
-            if round_ == ROUNDS - 1:
+            if round_ == end:
                 break
             # The unknown scales use up some of the takes' freedom, and this is the precision that remains.
             remaining = precisions - couplings @ spread @ couplings.conj().swapaxes(1, 2)
@@ -111,6 +116,11 @@ class GainCurves:
             shown, expected = (_traces(matrix, coupled, blur, shared, noises) for matrix in (pulls, remaining))
             self._variances *= _step(self._variances, shown, expected)
             excess = _excess_noise(np.diagonal(precisions, axis1=1, axis2=2).real, weights, excess)
+            self._scatterers.refine(remaining, weights)
+            if round_ >= search_at and end - round_ > SEARCH_ROUNDS:
+                search_at += SEARCH_ROUNDS
+                if self._scatterers.search(remaining, weights):
+                    end = round_ + LAST_ROUNDS
 
 
 def _scales(form: np.ndarray, freedom: int, start: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:

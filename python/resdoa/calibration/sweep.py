@@ -58,11 +58,12 @@ class Fit:
 
 @dataclass(frozen=True)
 class Sweep:
-    """The measured ``array``, its ``fits`` by rising frequency, and why each take in ``left_out`` was."""
+    """The measured ``array``, its ``fits`` by rising frequency, why each take in ``left_out`` was, and any ``doubts``."""
 
     array: Array
     fits: list[Fit]
     left_out: dict[int, str]
+    doubts: list[str]
 
 
 def measure_array(
@@ -83,6 +84,8 @@ def measure_array(
     reasons = [f"take {take} at {degrees[take]:g} degrees ({reason})" for take, reason in sweep.left_out.items()]
     if reasons:
         log.warning("left out %s%s", "; ".join(reasons[:5]), f"; and {len(reasons) - 5} more" * (len(reasons) > 5))
+    for doubt in sweep.doubts:
+        log.warning(doubt)
     return sweep.array
 
 
@@ -101,15 +104,16 @@ def fit_sweep(
         int(take): "no single strong signal" if purity[take] else "no usable samples"
         for take in np.flatnonzero(purity < LEAST_PURITY)
     }
-    fits = []
+    fits, doubts = [], []
     for centre, takes in groups:
         takes = takes[purity[takes] >= LEAST_PURITY]
         _check_enough(degrees[takes], centre, len(left_out))
         signatures = signatures_of(matrices[takes])
         signatures /= np.linalg.norm(signatures, axis=1, keepdims=True)
         _check_channels(matrices[takes], signatures)
-        check_sweep_wiring(ideal, signatures, degrees[takes], centre)
+        doubts.append(check_sweep_wiring(ideal, signatures, degrees[takes], centre))
         fit, misses = _fit(ideal, centre, takes, degrees[takes], signatures, 1 - purity[takes])
+        _check_agreement(misses, signatures)
         stray = misses > max(STRAY_RATIO * np.median(misses), STRAY_DISTANCE)
         stray &= _surrounded(degrees[takes])
         if stray.any() and len(np.unique(degrees[takes[~stray]])) >= LEAST_TAKES:
@@ -118,7 +122,8 @@ def fit_sweep(
             takes = takes[~stray]
             fit, _ = _fit(ideal, centre, takes, degrees[takes], signatures[~stray], 1 - purity[takes])
         fits.append(fit)
-    return Sweep(ideal.with_pattern(_pattern(fits, includes_receivers)), fits, dict(sorted(left_out.items())))
+    measured = ideal.with_pattern(_pattern(fits, includes_receivers))
+    return Sweep(measured, fits, dict(sorted(left_out.items())), [doubt for doubt in dict.fromkeys(doubts) if doubt])
 
 
 def sector_of(angles: np.ndarray) -> tuple[float, float] | None:
@@ -176,6 +181,16 @@ def _check_channels(matrices: np.ndarray, signatures: np.ndarray) -> None:
     shares = heard / np.maximum(np.mean(powers / powers.sum(axis=1, keepdims=True), axis=0), 1e-30)
     for channel in np.flatnonzero((heard < np.median(heard) * 10 ** (-DEAD_DB / 10)) | (shares < 0.1)):
         raise CalibrationError(f"channel {channel} is dead or incoherent throughout: check its cable, clock and LO")
+
+
+def _check_agreement(misses: np.ndarray, signatures: np.ndarray) -> None:
+    """Many takes should predict one another far better than two picked at random do."""
+    some = signatures[:: -(-len(signatures) // MOST_POINTS)]
+    by_chance = np.median(distances(some[:, None], some))
+    if len(misses) >= 3 * LEAST_TAKES and np.median(misses) > max(2 / 3 * by_chance, 2 * STRAY_DISTANCE):
+        raise CalibrationError(
+            "the takes do not agree on any response: check their angles, and that the receivers kept their phases"
+        )
 
 
 def _surrounded(angles: np.ndarray) -> np.ndarray:

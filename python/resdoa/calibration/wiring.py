@@ -5,42 +5,54 @@ With the right wiring, each channel's response over the ideal one stays put from
 antennas add. A wrong wiring is named only if it explains the takes far better than the right one.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from ..arrays.array import Array
 from ..errors import CalibrationError
 
 # Degrees rms of phase. Real antennas stray from the ideal by 10 to 40 round the circle, and less between near angles.
-NEGLIGIBLE, TOLERATED = 10.0, 45.0
-FAR_BETTER = 2.0
+NEGLIGIBLE, TOLERATED = 10.0, 60.0
 MOST_TAKES = 60
 
 
-def check_wiring(signatures: np.ndarray, expected: np.ndarray) -> float:
+class Verdict(NamedTuple):
+    """The right wiring's ``disagreement`` in degrees rms, any ``fault`` that fits better, and if that is ``certain``."""
+
+    disagreement: float
+    fault: str | None = None
+    certain: bool = False
+
+
+def check_wiring(signatures: np.ndarray, expected: np.ndarray) -> str:
     """Compare ``signatures`` [2, L], measured at two known angles, with the ``expected`` responses [2, L].
 
-    Returns their disagreement in degrees rms of phase, or raises, naming the wrong cables.
+    Returns what that shows, in words, or raises, naming the wrong cables.
     """
-    wirings = _wirings(expected.shape[1])
-    straight, fault = _judge(signatures, expected, {name: expected[:, order] for name, order in wirings.items()})
-    if fault:
+    rivals = {name: expected[:, order] for name, order in _wirings(expected.shape[1]).items()}
+    disagreement, fault, certain = _judge(signatures, expected, rivals)
+    if certain:
         raise CalibrationError(f"{fault}: rewire them and calibrate again")
-    if straight > TOLERATED:
+    if disagreement > TOLERATED:
         raise CalibrationError(
-            f"the two angles disagree by {straight:.0f} degrees of phase: check the angles, the array's "
+            f"the two angles disagree by {disagreement:.0f} degrees of phase: check the angles, the array's "
             "size and the cables"
         )
-    if min(_disagreement(expected, expected[:, order]) for order in wirings.values()) < NEGLIGIBLE / 4:
-        raise CalibrationError(
-            "these two angles cannot tell every antenna from every other: choose another second angle"
-        )
-    return straight
+    agreement = f"the two angles agree within {disagreement:.1f} degrees rms of phase"
+    if fault:
+        return f"check whether {fault}, which fits better: {agreement}"
+    for name, responses in rivals.items():
+        if _disagreement(expected, responses) < NEGLIGIBLE / 2:
+            return f"{agreement}, but would not show if {name}: another second angle can"
+    return f"the wiring is right: {agreement}"
 
 
-def check_sweep_wiring(array: Array, signatures: np.ndarray, angles: np.ndarray, frequency: float | None) -> None:
+def check_sweep_wiring(array: Array, signatures: np.ndarray, angles: np.ndarray, frequency: float | None) -> str | None:
     """Raise if the takes' ``signatures`` [N, L] show wrong cables, or ``angles`` [N] that run the wrong way.
 
-    A fit would follow either mistake faithfully, and every later bearing would be mirrored or turned.
+    A fit would follow either mistake faithfully, and every later bearing would be mirrored or turned. Returns a
+    warning if they only hint at one.
     """
     some = np.argsort(angles)[:: -(-len(angles) // MOST_TAKES)]
     signatures, angles = signatures[some], angles[some]
@@ -50,11 +62,13 @@ def check_sweep_wiring(array: Array, signatures: np.ndarray, angles: np.ndarray,
         "forward, which falls as the array itself turns clockwise"
     )
     rivals = {backwards: array.steering(-angles, frequency)}
-    rivals["the angles look like radians: give degrees"] = array.steering(np.degrees(angles), frequency)
+    rivals["the angles are radians: give degrees"] = array.steering(np.degrees(angles), frequency)
     for name, order in _wirings(array.elements).items():
-        rivals[f"{name}, or the angles are not from its forward: correct that and sweep again"] = expected[:, order]
-    if fault := _judge(signatures, expected, rivals)[1]:
+        rivals[f"{name}, or the angles are not from the array's forward"] = expected[:, order]
+    _, fault, certain = _judge(signatures, expected, rivals)
+    if certain:
         raise CalibrationError(fault)
+    return fault and f"check whether {fault}"
 
 
 def _wirings(elements: int) -> dict[str, np.ndarray]:
@@ -72,14 +86,17 @@ def _wirings(elements: int) -> dict[str, np.ndarray]:
     return wirings
 
 
-def _judge(signatures: np.ndarray, expected: np.ndarray, rivals: dict[str, np.ndarray]) -> tuple[float, str | None]:
-    """The disagreement with ``expected``, and the first of the best ``rivals`` if it is far better."""
-    straight = _disagreement(signatures, expected)
+def _judge(signatures: np.ndarray, expected: np.ndarray, rivals: dict[str, np.ndarray]) -> Verdict:
+    """Weigh ``expected`` [N, L] against the first of the best ``rivals``."""
+    straight, takes = _disagreement(signatures, expected), len(signatures)
     if straight < NEGLIGIBLE:
-        return straight, None
+        return Verdict(straight)
     errors = {name: _disagreement(signatures, responses) for name, responses in rivals.items()}
     best = min(errors, key=lambda name: round(errors[name], 3))
-    return straight, best if straight > FAR_BETTER * errors[best] and errors[best] < TOLERATED else None
+    # On simulated installations with the right wiring, a rival was better by the first ratio a few times in a hundred,
+    # and never by the second, even on small circles whose coupling outweighs the plane wave.
+    suspect, certain = (straight > ratio * errors[best] for ratio in (1.2 + 1.6 / takes, 1.9 + 4.2 / takes))
+    return Verdict(straight, best, certain) if suspect and errors[best] < TOLERATED else Verdict(straight)
 
 
 def _disagreement(signatures: np.ndarray, expected: np.ndarray) -> float:
