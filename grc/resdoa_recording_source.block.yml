@@ -10,9 +10,16 @@ parameters:
     dtype: file_open
     default: ''
   - id: raw_files
-    label: Raw Files
+    label: Channel Files
     dtype: raw
     default: '[]'
+    hide: part
+  - id: sample_type
+    label: Raw Samples
+    dtype: enum
+    default: 'None'
+    options: ['None', '"cf32"', '"ci16"', '"ci8"', '"cu8"']
+    option_labels: [By Suffix, Complex Float, Signed 16-bit, Signed 8-bit, Unsigned 8-bit]
     hide: part
   - id: channels
     label: Channels
@@ -45,7 +52,7 @@ outputs:
 
 asserts:
   - ${ 2 <= channels <= 64 }
-  - ${ sample_rate >= 0 }
+  - ${ (sample_rate or 0) >= 0 }
 
 templates:
   imports: from gnuradio import resdoa
@@ -56,24 +63,24 @@ templates:
         repeat=${repeat},
         throttle=${throttle},
         sample_rate=${sample_rate},
+        sample_type=${sample_type},
     )
 
 documentation: |-
-  Plays a multi-channel recording: SigMF (a pair, a collection or an archive), .npy, a folder of Heimdall .iqf
-  frames, or one raw complex file a channel.
+  Plays a multi-channel recording: SigMF (a pair, a collection, its folder or an archive), .npy, a folder of Heimdall .iqf frames, or one file a channel.
 
-  Inputs:
-      none.
+  Inputs: none.
 
   Outputs:
-      out: one stream a channel, tagged with the recording's rx_time, rx_rate, rx_freq and rx_gap.
+  • out: one stream a channel, tagged with the recording's times, frequencies, gaps, clipping and positions.
 
   Parameters:
-      File: the recording.
-      Raw Files: instead of File, a list of raw complex files in channel order.
-      Channels: how many it holds.
-      Repeat: start again at the end, after a gap.
-      Real Time: pace the streams, so that no Throttle block is needed.
-      Sample Rate (Hz): for pacing a recording that does not give its own.
+  • File: the recording.
+  • Channel Files: instead of File, a list of raw files or SigMF pairs in channel order.
+  • Raw Samples: how raw files store a sample. By Suffix knows .sc16, .cs8, .cu8 and the like, and takes the rest as complex floats.
+  • Channels: how many it holds.
+  • Repeat: start again at the end, after a gap.
+  • Real Time: pace the streams, so that no Throttle block is needed.
+  • Sample Rate (Hz): for pacing a recording that does not give its own.
 
 file_format: 1

@@ -20,9 +20,9 @@ parameters:
     hide: part
   - id: frequency
     label: Frequency (Hz)
-    dtype: real
-    default: '0'
-    hide: ${ 'part' if frequency == 0 else 'none' }
+    dtype: raw
+    default: 'None'
+    hide: ${ 'none' if frequency else 'part' }
   - id: description
     label: Description
     dtype: string
@@ -37,25 +37,33 @@ parameters:
     hide: none
   - id: seconds
     label: Length (s)
-    dtype: real
-    default: '0'
-    hide: ${ 'part' if seconds == 0 else 'none' }
+    dtype: raw
+    default: 'None'
+    hide: ${ 'none' if seconds else 'part' }
+  - id: position
+    label: Position
+    dtype: string
+    default: ''
+    hide: ${ 'none' if position else 'part' }
 
 inputs:
   - domain: stream
     dtype: complex
-    multiplicity: ${ int(str(array).split(':')[1]) }
+    multiplicity: ${ resdoa.parse_array(array).elements }
   - domain: message
     id: doa
     optional: true
   - domain: message
     id: command
     optional: true
+  - domain: message
+    id: transmissions
+    optional: true
 
 asserts:
-  - ${ str(array).count(':') >= 2 }
+  - ${ resdoa.parse_array(array).elements >= 2 }
   - ${ len(path) > 0 }
-  - ${ seconds >= 0 }
+  - ${ (seconds or 0) >= 0 }
 
 templates:
   imports: from gnuradio import resdoa
@@ -68,29 +76,30 @@ templates:
         description=${description},
         overwrite=${overwrite},
         seconds=${seconds},
+        position=${position},
     )
   callbacks:
     - set_frequency(${frequency})
 
 documentation: |-
-  Records the streams as one SigMF recording: the geometry, retunes and gaps as captures, and bearings as
-  annotations. One that is killed midway still opens.
+  Records the streams as one SigMF recording: the array with any measured response; retunes, gaps and positions as captures; and bearings and transmissions as annotations. One that is killed midway still opens.
 
   Inputs:
-      in: one stream an element, in order.
-      doa: the reports of a Direction Finder on the same streams.
-      command: freq in Hz.
+  • in: one stream an element, in order.
+  • doa: the reports of a Direction Finder on the same streams.
+  • command: freq in Hz.
+  • transmissions: those of a Survey on the same streams.
 
-  Outputs:
-      none.
+  Outputs: none.
 
   Parameters:
-      File: the recording's name.
-      Array: an Antenna Array variable, or text such as 'uca:5:0.2m'.
-      Sample Rate (Hz): for streams with no rx_rate tag.
-      Frequency (Hz): tuned frequency in Hz, for streams with no rx_freq tag; 0 if not needed.
-      Description: stored in the metadata.
-      Overwrite: replace a recording of that name.
-      Length (s): stop after this much signal; 0 for no limit.
+  • File: the recording's name.
+  • Array: an Antenna Array variable, an array file, or text such as 'uca:5:0.2m'.
+  • Sample Rate (Hz): for streams with no rx_rate tag.
+  • Frequency (Hz): the tuned frequency, for streams with no rx_freq tag.
+  • Description: stored in the metadata.
+  • Overwrite: replace a recording of that name, unless it is being played.
+  • Length (s): stop after this much signal. None records until the flowgraph stops.
+  • Position: gpsd, nmea:DEVICE, a track's file, or LATITUDE,LONGITUDE,HEADING. Left empty, it is what the streams' tags or the finder's reports say.
 
 file_format: 1

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 import csv
 import json
+import signal
 import subprocess
 import sys
 from urllib.request import ProxyHandler, build_opener
@@ -29,7 +30,7 @@ def test_formats_agree_and_standard_output_holds_only_data(recording, tmp_path):
     )
     lines, rows = [json.loads(line) for line in jsonl], list(csv.DictReader(comma))
     assert [line["offset"] for line in lines] == list(range(0, 50_000, 500))
-    assert lines[0].keys() == {"angles", "sigmas", "snr_db", "offset", "valid", "fit"}
+    assert lines[0].keys() >= {"angles", "sigmas", "snr_db", "offset", "valid", "fit"}
     assert len(table) == 4 and f"{lines[0]['angles'][0]:.2f}" in table[1]
     assert [float(row["angle"]) for row in rows] == pytest.approx([-30, 20] * 100, abs=0.4)
     assert (tmp_path / "plot.png").read_bytes().startswith(b"\x89PNG")
@@ -38,7 +39,7 @@ def test_formats_agree_and_standard_output_holds_only_data(recording, tmp_path):
 def test_serving_while_estimating(recording):
     words = command("estimate", recording, *ARRAY, "--serve", 0, "--heading", 90)
     with subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
-        address = next(line for line in process.stderr if "serving" in line).split()[-1]
+        address = next(line for line in process.stderr if "http://" in line).split()[-1]
         for _ in range(20):
             process.stdout.readline()
         served = json.load(build_opener(ProxyHandler({})).open(f"{address}/doa.json", timeout=5))
@@ -63,6 +64,18 @@ def test_serving_while_estimating(recording):
 def test_a_mistake_gives_one_line_with_the_remedy(recording, words, remedy):
     done = resdoa_command("estimate", recording, *words)
     assert done.returncode and not done.stdout and done.stderr.count("\n") == 1 and remedy in done.stderr
+
+
+def test_ctrl_c_ends_a_command_whose_reader_has_stopped_reading(tmp_path):
+    long = write_sigmf(tmp_path / "long", samples(ULA8, [20], length=200_000))
+    words = command("estimate", long, *ARRAY, "--snapshots", 20, "--format", "jsonl")
+    with subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        try:
+            process.stdout.read(1)  # a pipe holds far less than the rest
+            process.send_signal(signal.SIGINT)
+            assert process.wait(30) == 130 and not process.stderr.read()
+        finally:
+            process.kill()
 
 
 def test_the_demo_finds_every_scenes_sources():

@@ -3,6 +3,8 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import ClassVar
+from weakref import WeakValueDictionary
 
 from .. import checks
 from ..errors import ParameterError
@@ -13,7 +15,7 @@ from .source_block import SourceBlock
 
 
 class recording_source(SourceBlock):
-    """L streams from a recording, with its times, frequencies and gaps as tags.
+    """L streams from a recording, with its times, frequencies, gaps and positions as tags.
 
     Args:
         path: SigMF, or anything else that :func:`open_recording` takes.
@@ -21,10 +23,14 @@ class recording_source(SourceBlock):
         repeat: Start again at the end, after a gap.
         throttle: Run in real time rather than as fast as possible.
         sample_rate: In Hz, for throttling a recording that does not give its own.
+        sample_type: Of raw files whose suffix does not tell it, such as ``"ci16"`` or ``"cu8"``.
 
     Attributes:
-        recording: The open recording, whose ``array`` is its geometry if it holds one.
+        recording: The open recording, whose ``array`` is its antennas if it describes them.
+        unfinished: The sources that have not yet stopped, whose files no recorder may replace.
     """
+
+    unfinished: ClassVar[WeakValueDictionary[int, "recording_source"]] = WeakValueDictionary()
 
     def __init__(
         self,
@@ -33,8 +39,9 @@ class recording_source(SourceBlock):
         repeat: bool = False,
         throttle: bool = False,
         sample_rate: float | None = None,
+        sample_type: str | None = None,
     ) -> None:
-        self.recording = recording = path if isinstance(path, Recording) else open_recording(path)
+        self.recording = recording = path if isinstance(path, Recording) else open_recording(path, sample_type)
         if channels is not None and channels != recording.channels:
             raise ParameterError(
                 f"{recording.name} has {recording.channels} channels, not {channels}: correct the array"
@@ -44,14 +51,19 @@ class recording_source(SourceBlock):
             raise ParameterError(f"{recording.name} gives no sample rate to throttle to: set sample_rate")
         super().__init__(recording.channels, rate if throttle else None)
         self._chunks = self._play(repeat)
+        self.unfinished[id(self)] = self
 
     def next_chunk(self, patience: float) -> Chunk:
         return next(self._chunks)
+
+    def stop(self) -> bool:
+        self.unfinished.pop(id(self), None)
+        return super().stop()
 
     def _play(self, repeat: bool) -> Iterator[Chunk]:
         yield from self.recording.chunks()
         while repeat:
             chunks = self.recording.chunks()
-            samples, marks = next(chunks)
-            yield Chunk(samples, replace(marks, rx_gap=True))
+            samples, tags = next(chunks)
+            yield Chunk(samples, replace(tags, rx_gap=True))
             yield from chunks

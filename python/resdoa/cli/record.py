@@ -2,11 +2,13 @@
 """Record a KrakenSDR, or convert a recording, as multi-channel SigMF."""
 
 import argparse
+import os
 import sys
 from pathlib import Path
 
 from ..errors import ParameterError
 from .running import run_flowgraph
+from .serving import add_position_arguments, positions
 from .sources import add_source_arguments, open_input
 
 
@@ -20,22 +22,26 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--description", default="", help="stored in the metadata")
     parser.add_argument("--overwrite", action="store_true", help="replace a recording of that name")
+    add_position_arguments(parser)
 
 
 def run(args: argparse.Namespace) -> None:
-    source = open_input(args, args.source)
+    source, position = open_input(args, args.source), positions(args)
+    if args.heading is not None and not position:
+        raise ParameterError("--heading needs the array's place too: add --position, or --latitude and --longitude")
+    for option, value in (("--seconds", args.seconds), ("a position", position)):
+        if value and not source.sample_rate:
+            raise ParameterError(f"{option} needs a sample rate, and the recording gives none: add --sample-rate")
     from ..blocks.sigmf_sink import sigmf_sink
 
-    if args.seconds and not source.sample_rate:
-        raise ParameterError("--seconds needs a sample rate, and the recording gives none: add --sample-rate")
     sink = sigmf_sink(
-        args.output, source.array, source.sample_rate, source.frequency, args.description, args.overwrite, args.seconds
-    )
-    target = sink.writer.meta_path.resolve().with_suffix("")
-    if any(target in (Path(name).resolve(), Path(name).resolve().with_suffix("")) for name in args.source):
-        raise ParameterError("the output is the source itself: choose another --output")
-    run_flowgraph(source.block, sink, [sink])
+        args.output, source.array, source.sample_rate, source.frequency, args.description, args.overwrite, args.seconds,
+        position,
+    )  # fmt: skip
+    interrupted = run_flowgraph(source.block, sink, [sink])
     if not sink.writer.length:
         raise ParameterError("no calibrated samples came, so nothing was recorded")
     print(f"recorded {sink.writer.length:,} samples of {source.array.elements} channels", file=sys.stderr)
-    print(sink.writer.meta_path)
+    if interrupted and not source.live:
+        raise KeyboardInterrupt
+    sys.stdout.buffer.write(os.fsencode(sink.writer.meta_path) + b"\n")  # a file's name need not be text

@@ -3,8 +3,11 @@
 
 import signal
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
+
+from .output import POLL_SECONDS, abandonable_output
 
 
 def run_flowgraph(source: Any, consumer: Any, stages: Sequence[Any], enough: threading.Event | None = None) -> bool:
@@ -14,8 +17,7 @@ def run_flowgraph(source: Any, consumer: Any, stages: Sequence[Any], enough: thr
     """
     from gnuradio import gr
 
-    top, blocks = gr.top_block(), [source, *stages]
-    enough, interrupted = enough or threading.Event(), threading.Event()
+    top, blocks, enough = gr.top_block(), [source, *stages], enough or threading.Event()
     for channel in range(source.channels):
         top.connect((source, channel), (consumer, channel))
     for block in blocks:
@@ -25,19 +27,30 @@ def run_flowgraph(source: Any, consumer: Any, stages: Sequence[Any], enough: thr
         top.wait()
         enough.set()
 
-    handlers = {
-        number: signal.signal(number, lambda *_: interrupted.set()) for number in (signal.SIGINT, signal.SIGTERM)
-    }
-    top.start()
-    waiter = threading.Thread(target=wait)
-    waiter.start()
-    while not (enough.wait(0.05) or interrupted.is_set() or any(stage.failure for stage in stages)):
-        pass
-    top.stop()
-    waiter.join()
-    for number, handler in handlers.items():
-        signal.signal(number, handler)
+    with interruptible() as interrupted:
+        top.start()
+        waiter = threading.Thread(target=wait)
+        waiter.start()
+        while not (enough.wait(POLL_SECONDS) or interrupted.is_set() or any(stage.failure for stage in stages)):
+            pass
+        top.stop()
+        waiter.join()
     for block in blocks:
         if block.failure:
             raise block.failure
     return interrupted.is_set()
+
+
+@contextmanager
+def interruptible() -> Iterator[threading.Event]:
+    """Gives an event that Ctrl-C and SIGTERM set. Soon after that, standard output no longer waits for its reader."""
+    interrupted = threading.Event()
+    handlers = {
+        number: signal.signal(number, lambda *_: interrupted.set()) for number in (signal.SIGINT, signal.SIGTERM)
+    }
+    try:
+        with abandonable_output(interrupted):
+            yield interrupted
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)

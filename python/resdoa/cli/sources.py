@@ -3,14 +3,18 @@
 
 import argparse
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
+from .. import checks
 from ..errors import ParameterError
 
 if TYPE_CHECKING:
     from ..arrays.array import Array
+    from ..recordings.pieces import Recording
 
 KRAKEN_SCHEMES = {"kraken": 1, "kraken2": 2}
 KRAKEN_RATE = 2.4e6
@@ -20,13 +24,22 @@ PREFIXES = {"": 1, "k": 1e3, "K": 1e3, "M": 1e6, "G": 1e9}
 
 @dataclass(frozen=True)
 class Input:
-    """A source ``block``, with its array, and the sample rate and frequency as far as they are known."""
+    """A source's array, its sample rate and frequency as far as they are known, and its ``recording`` unless live."""
 
-    block: Any
     array: "Array"
     sample_rate: float | None
     frequency: float | None
-    live: bool
+    recording: "Recording | None"
+    make_block: Callable[[], Any]
+
+    @property
+    def live(self) -> bool:
+        return self.recording is None
+
+    @cached_property
+    def block(self) -> Any:
+        """Made on first use, since only it needs GNU Radio or connects to a radio."""
+        return self.make_block()
 
 
 def hertz(text: str) -> float:
@@ -43,12 +56,17 @@ def add_source_arguments(parser: argparse.ArgumentParser) -> None:
         help="a recording (SigMF, .npy, .iqf frames, or a raw complex file for each channel), kraken://HOST[:PORT] or "
         "kraken2://HOST[:PORT]",
     )  # fmt: skip
-    parser.add_argument("--array", help="such as ula:8:0.5wl or uca:5:0.2m; a recording may hold its own")
+    parser.add_argument(
+        "--array", help="such as ula:8:0.5wl, uca:5:0.2m, grid:4x4:6cm or an array file; a recording may hold its own"
+    )
     parser.add_argument(
         "--frequency", type=hertz, metavar="HZ", help="tunes a KrakenSDR, or serves a recording that gives none"
     )
     parser.add_argument("--gain", type=float, metavar="DB", help="sets a KrakenSDR's gain")
     parser.add_argument("--sample-rate", type=hertz, metavar="HZ", help="for a recording that gives none")
+    parser.add_argument(
+        "--sample-type", metavar="TYPE", help="of raw files: cf32, ci16, ci8 or cu8 (default: by suffix, else cf32)"
+    )
 
 
 def add_channel_arguments(parser: argparse.ArgumentParser) -> None:
@@ -61,37 +79,48 @@ def add_channel_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def open_input(args: argparse.Namespace, source: list[str], paced: bool = False) -> Input:
-    """Open ``source``. With ``paced``, a recording plays in real time if its rate is known."""
-    if "://" in source[0]:
-        return _kraken(args, source)
-    from ..arrays.text import parse_array
+def open_input(args: argparse.Namespace, source: list[str], paced: bool = False, calibration: bool = False) -> Input:
+    """Open ``source``.
+
+    With ``paced``, a recording plays in real time if its rate is known. With ``calibration``, it plays the captures
+    that are marked as a calibration signal, if it has any.
+    """
+    for option, value in (("--frequency", args.frequency), ("--sample-rate", args.sample_rate)):
+        checks.optional(option, value)
+    return _kraken(args, source) if "://" in source[0] else _recorded(args, source, paced, calibration)
+
+
+def _recorded(args: argparse.Namespace, source: list[str], paced: bool, calibration: bool) -> Input:
+    from ..arrays.text import as_array
     from ..recordings.formats import open_recording
 
-    recording = open_recording(source)
-    array = parse_array(args.array) if args.array else recording.array
-    if array is None:
-        raise ParameterError(
-            f"{recording.name} holds no line or circle that we know: add --array, such as "
-            f"ula:{recording.channels}:0.5wl"
-        )
-    if args.array and args.array.count(":") == 2 and source[0].lower().endswith(".iqf"):
-        array = parse_array(args.array, first="left")
     if args.gain is not None:
         raise ParameterError("--gain is for a KrakenSDR, not a recording: leave it out")
+    recording = open_recording(source, args.sample_type, calibration)
+    array = as_array(args.array, first=recording.line_starts) if args.array else recording.array
+    if array is None:
+        raise ParameterError(
+            f"{recording.name} {recording.why_no_array}; add --array, such as ula:{recording.channels}:0.5wl"
+        )
+    if array.elements != recording.channels:
+        raise ParameterError(
+            f"{recording.name} has {recording.channels} channels, not {array.elements}: correct --array"
+        )
     rate = _agreed("--sample-rate", args.sample_rate, recording.start.rx_rate)
     frequency = _agreed("--frequency", args.frequency, recording.start.rx_freq)
     if array.in_metres and not frequency:
         raise ParameterError(f"{array} is in metres and {recording.name} gives no frequency: add --frequency")
-    from ..blocks.recording_source import recording_source
 
-    block = recording_source(recording, array.elements, throttle=paced and bool(rate), sample_rate=rate)
-    return Input(block, array, rate, frequency, live=False)
+    def make_block() -> Any:
+        from ..blocks.recording_source import recording_source
+
+        return recording_source(recording, throttle=paced and bool(rate), sample_rate=rate)
+
+    return Input(array, rate, frequency, recording, make_block)
 
 
 def _kraken(args: argparse.Namespace, source: list[str]) -> Input:
-    from ..arrays.text import parse_array
-    from ..blocks.kraken_source import kraken_source
+    from ..arrays.text import as_array
 
     try:
         address = urlsplit(source[0])
@@ -102,11 +131,18 @@ def _kraken(args: argparse.Namespace, source: list[str]) -> Input:
         raise ParameterError(
             f"cannot read the source {' '.join(source)!r}: write kraken://HOST[:PORT] or kraken2://HOST[:PORT]"
         )
+    if args.sample_type:
+        raise ParameterError("--sample-type is for raw files, not a KrakenSDR: leave it out")
     if not args.array:
         raise ParameterError("a KrakenSDR does not know its antennas: add --array, such as uca:5:0.2m")
-    array = parse_array(args.array, first="left")  # as its makers' guide wires a line
-    block = kraken_source(host, array.elements, args.frequency, args.gain, protocol, port, FIRST_WAIT_SECONDS)
-    return Input(block, array, args.sample_rate or KRAKEN_RATE, args.frequency, live=True)
+    array = as_array(args.array, first="left")  # as its makers' guide wires a line
+
+    def make_block() -> Any:
+        from ..blocks.kraken_source import kraken_source
+
+        return kraken_source(host, array.elements, args.frequency, args.gain, protocol, port, FIRST_WAIT_SECONDS)
+
+    return Input(array, args.sample_rate or KRAKEN_RATE, args.frequency, None, make_block)
 
 
 def _agreed(option: str, given: float | None, recorded: float | None) -> float | None:

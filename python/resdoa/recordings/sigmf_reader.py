@@ -1,198 +1,186 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Reads SigMF recordings, collections and archives."""
+"""Turns the captures of a SigMF recording's streams into pieces, applying what changes the samples' meaning."""
 
 import logging
-import lzma
-import tarfile
-import zipfile
-import zlib
+import math
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
-from functools import partial
-from pathlib import Path, PurePosixPath
-from typing import IO
+from typing import TYPE_CHECKING, NamedTuple
 
-from ..arrays.text import parse_array
-from ..errors import FileFormatError
+import numpy as np
+
+from ..arrays.uniform import ULA
+from ..errors import FileFormatError, ResdoaError
 from ..streams.tags import StreamTags, Time
-from . import sigmf_meta
-from .pieces import Piece, Recording, SampleType, Track
-from .sigmf_meta import Capture, Collection, Metadata
+from . import kraken_suite
+from .fixes import fixes_of
+from .geometry import array_of
+from .pieces import ChannelGroup, Piece, Recording, common_length
+from .sigmf_files import Stream, Streams
+from .sigmf_meta import Capture, parse_datetime
 
-META, DATA, COLLECTION = ".sigmf-meta", ".sigmf-data", ".sigmf-collection"
-ARCHIVES = (".sigmf", ".sigmf.gz", ".sigmf.xz", ".sigmf.zip")
+if TYPE_CHECKING:
+    from .placement import Placement
+
 DATETIME_TOLERANCE = 2e-3  # recorders round to milliseconds
 
 log = logging.getLogger(__name__)
 
 
-class _Folder:
-    """The files beside a recording, by names whose suffixes may be in either case."""
+class Segment(NamedTuple):
+    """A ``piece`` within which no stream starts a capture, and the ``captures`` in force, the newest first.
 
-    def __init__(self, path: Path) -> None:
-        self._path = path
+    The piece's tags are complete. ``broken`` is None where nothing shows whether it follows the segment before.
+    """
 
-    def label(self, name: str) -> str:
-        return str(self._path / name)
-
-    def size(self, name: str) -> int:
-        if not self._find(name).is_file():
-            raise FileFormatError(f"{self.label(name)} is missing: a SigMF recording needs all its files in one folder")
-        return self._find(name).stat().st_size
-
-    @contextmanager
-    def open(self, name: str) -> Iterator[IO[bytes]]:
-        with self._find(name).open("rb") as file:
-            yield file
-
-    def _find(self, name: str) -> Path:
-        path = self._path / name
-        shouted = path.with_suffix(path.suffix.upper())
-        return shouted if shouted.exists() and not path.exists() else path
+    piece: Piece
+    captures: list[Capture]
+    broken: bool | None
 
 
-class _Archive(_Folder):
-    """The files in a tar or zip archive, read in place. Nothing is ever extracted to disk."""
-
-    def __init__(self, path: Path) -> None:
-        super().__init__(path)
-        self._zipped = path.suffix.lower() == ".zip"
-        with self._archive() as archive:
-            if isinstance(archive, zipfile.ZipFile):
-                members = [(member.filename, member.file_size) for member in archive.infolist()]
-            else:
-                members = [(member.name, member.size) for member in archive if member.isfile()]
-        named = {PurePosixPath(name).name: (name, size) for name, size in members}
-        self.members = {name: member for name, member in named.items() if not name.startswith("._")}  # macOS adds those
-
-    def size(self, name: str) -> int:
-        if name not in self.members:
-            raise FileFormatError(f"{self._path} lacks {name}: make the archive again")
-        return self.members[name][1]
-
-    @contextmanager
-    def open(self, name: str) -> Iterator[IO[bytes]]:
-        with self._archive() as archive:
-            opener = archive.open if isinstance(archive, zipfile.ZipFile) else archive.extractfile
-            yield opener(self.members[name][0])  # type: ignore[misc]
-
-    @contextmanager
-    def _archive(self) -> Iterator[zipfile.ZipFile | tarfile.TarFile]:
-        try:
-            with zipfile.ZipFile(self._path) if self._zipped else tarfile.open(self._path) as archive:
-                yield archive
-        except (tarfile.TarError, zipfile.BadZipFile, EOFError, zlib.error, lzma.LZMAError):
-            raise FileFormatError(f"{self._path} is cut short, or is no SigMF archive: copy it again") from None
-
-
-def read_sigmf(path: Path) -> Recording:
-    """Open either file of a pair, a collection, or an archive that holds one of them."""
-    if not path.name.lower().endswith(ARCHIVES):
-        folder = _Folder(path.parent)
-        return _collection(folder, path.name) if path.suffix.lower() == COLLECTION else _pair(folder, path.stem)
-    archive = _Archive(path)
-    collections, metas = ([name for name in archive.members if name.endswith(suffix)] for suffix in (COLLECTION, META))
-    if len(collections or metas) != 1:
+def read_sigmf(streams: Streams, calibration: bool = False) -> Recording:
+    """With ``calibration``, the captures that are marked as such play, if there are any. Otherwise they never do."""
+    unfinished = kraken_suite.is_unfinished(streams) or any(member.header.unfinished for member in streams.members)
+    segments = list(_segments(streams, _length(streams, unfinished), unfinished))
+    calibration = calibration and any(_is_calibration(segment) and _is_usable(segment) for segment in segments)
+    pieces = list(_played(segments, calibration))
+    if segments and not pieces:
         raise FileFormatError(
-            f"{path} holds {len(metas)} recordings and no one collection: unpack it and name the one you want"
+            f"{streams.name} holds only a calibration signal, or samples from before the receiver had calibrated: "
+            "record again from the antennas"
         )
-    return _collection(archive, collections[0]) if collections else _pair(archive, metas[0].removesuffix(META))
-
-
-def _document(folder: _Folder, name: str, schema: type[sigmf_meta.Document]) -> sigmf_meta.Document:
-    folder.size(name)
-    with folder.open(name) as file:
-        return sigmf_meta.parse(file.read(sigmf_meta.MAX_METADATA_BYTES + 1), schema, folder.label(name))
-
-
-def _pair(folder: _Folder, stem: str) -> Recording:
-    metadata = _document(folder, stem + META, Metadata)
-    pieces, header = _pieces(folder, stem, metadata), metadata.header
-    geometry = metadata.captures[0].geometry if metadata.captures else None
-    array = parse_array(header.array) if header.array else sigmf_meta.array_of(geometry)
-    return Recording(folder.label(stem + META), pieces, array)
-
-
-def _collection(folder: _Folder, name: str) -> Recording:
-    fields = _document(folder, name, Collection).collection
-    stems = [
-        PurePosixPath("".join(s[:1]) if isinstance(s, list) else s.name).name.removesuffix(META) for s in fields.streams
-    ]
-    members = [(stem, _document(folder, stem + META, Metadata)) for stem in stems]
-    members.sort(key=lambda member: member[1].header.channel_index or 0)
-    parts = [_pieces(folder, stem, metadata) for stem, metadata in members]
-    outlines = {tuple((piece.length, piece.marks.rx_freq, piece.marks.rx_rate) for piece in part) for part in parts}
-    if len(outlines) > 1:
-        raise FileFormatError(
-            f"the recordings of {folder.label(name)} differ in length, rate or captures, so are not coherent"
-        )
-    pieces = [
-        row[0]._replace(tracks=[track for piece in row for track in piece.tracks]) for row in zip(*parts, strict=True)
-    ]
-    own = [metadata.captures[0].geometry or [] if metadata.captures else [] for _, metadata in members]
-    channels = sum(metadata.header.channels for _, metadata in members)
-    candidates = (own[0], [element for geometry in own for element in geometry], fields.geometry or [])
-    geometry = next((candidate for candidate in candidates if len(candidate) == channels), None)
-    return Recording(folder.label(name), pieces, sigmf_meta.array_of(geometry))
-
-
-def _pieces(folder: _Folder, stem: str, metadata: Metadata) -> list[Piece]:
-    header, where = metadata.header, folder.label(stem + META)
-    if (header.format_version or 0) > sigmf_meta.EXTENSION_VERSION or header.version.lstrip("v")[:1] not in (
-        "",
-        "0",
-        "1",
-    ):
-        raise FileFormatError(f"{where} is in a newer format than this release reads: upgrade gr-resdoa")
-    data = PurePosixPath(header.dataset).name if header.dataset else stem + DATA
-    sample_type = SampleType.parse(header.datatype, where)
-    captures = sorted(metadata.captures, key=lambda capture: capture.sample_start) or [
-        Capture(sample_start=header.offset)
-    ]
-    stride, size = header.channels * sample_type.size, folder.size(data)
-    total, spare = divmod(size - header.trailing_bytes - sum(capture.header_bytes for capture in captures), stride)
-    origin = header.offset if captures[0].sample_start >= header.offset else 0
-    if header.unfinished:
-        log.warning("%s was not closed properly; reading the %d whole samples that it has", where, total)
-    elif spare or total < captures[-1].sample_start - origin:
-        raise FileFormatError(
-            f"{folder.label(data)} has {size} bytes, which does not fit its captures of {header.channels} channels of "
-            f"{header.datatype}: it is cut short, or the metadata is wrong"
-        )
-    starts = [0, *(min(capture.sample_start - origin, total) for capture in captures[1:]), total]
-    opener, skipped = partial(folder.open, data), 0
-    pieces: list[Piece] = []
-    for index, capture in enumerate(captures):
-        skipped += capture.header_bytes
-        track = Track(opener, skipped + starts[index] * stride, header.channels, sample_type)
-        marks = _marks(capture, header.sample_rate, where)
-        if index and header.format_version is None:
-            marks = _judge_continuity(marks, capture, captures[index - 1], pieces[-1], where)
-        pieces.append(Piece([track], starts[index + 1] - starts[index], marks))
-    return pieces
-
-
-def _marks(capture: Capture, sample_rate: float | None, where: str) -> StreamTags:
-    time = (
-        Time(*capture.time)
-        if capture.time
-        else sigmf_meta.parse_datetime(capture.datetime, where)
-        if capture.datetime
-        else None
+    line_starts = "left" if kraken_suite.recorded_by_suite(streams) else "right"
+    recording = Recording(
+        streams.name, pieces, streams.files, line_starts=line_starts, placement=_placement(streams, segments)
     )
-    rate = capture.sample_rate or sample_rate or None
-    return StreamTags(time, rate, capture.frequency or None, capture.gap, capture.calibrated, capture.overdrive)
+    try:
+        array = array_of(streams, recording.start.rx_freq)
+    except ResdoaError as error:
+        return replace(recording, why_no_array=f"gives no usable array ({error})")
+    return replace(recording, array=array, line_starts=array.first if isinstance(array, ULA) else line_starts)
 
 
-def _judge_continuity(marks: StreamTags, capture: Capture, previous: Capture, before: Piece, where: str) -> StreamTags:
-    """Another recorder's new capture is a gap unless its sample count, or failing that its time, shows otherwise."""
+def _placement(streams: Streams, segments: list[Segment]) -> "Placement | None":
+    rate = (segments and segments[0].piece.tags.rx_rate) or 1e6  # with no rate, any serves to order the fixes
+    captures = ((segment.piece.index, segment.captures[0], bool(segment.broken)) for segment in segments)
+    try:
+        fixes = fixes_of(streams, captures, rate)
+    except ValueError as error:
+        log.warning("%s: ignored its positions and headings, as one is malformed: %s", streams.name, error)
+        return None
+    if not fixes:
+        return None
+    from .placement import Placement  # its geodesy takes a tenth of a second to load
+
+    return Placement(fixes, rate)
+
+
+def _length(streams: Streams, unfinished: bool) -> int:
+    lengths = [member.length for member in streams.members]
+    if unfinished:
+        log.warning("%s was not closed properly; reading the %d whole samples that it has", streams.name, min(lengths))
+        return min(lengths)
+    for member in streams.members:
+        member.check_size()
+    return common_length(lengths, [member.dataset.name for member in streams.members])
+
+
+def _segments(streams: Streams, length: int, unfinished: bool) -> Iterator[Segment]:
+    members = streams.members
+    rate = _agreed([member.header.sample_rate for member in members], "sample rate", streams.name)
+    starts = sorted({start for member in members for start in member.starts if start < length})
+    before: Segment | None = None
+    undated = None
+    for start, end in zip(starts, [*starts[1:], length], strict=False):
+        located = [member.locate(start) for member in members]
+        groups = [_group(member, *place) for member, place in zip(members, located, strict=True)]
+        captures = sorted((capture for capture, _ in located), key=lambda capture: -capture.sample_start)
+        newest = captures[0]
+        # A recorder that crashed may have told only some of its streams of the last retune.
+        tunings = [capture.frequency for capture in ([newest] if unfinished else captures)]
+        tags = StreamTags(
+            rx_time=Time(*newest.time) if newest.time else parse_datetime(newest.datetime),
+            rx_rate=newest.sample_rate or rate,
+            rx_freq=_agreed(tunings, "frequency", streams.name) or (before.piece.tags.rx_freq if before else None),
+            calibrated=True if newest.phase_state is not None else newest.calibrated,
+            overdrive=newest.overdrive,
+            phase_epoch=newest.phase_epoch,
+        )
+        if newest.datetime and not tags.rx_time:
+            undated = newest.datetime
+        broken: bool | None = bool(newest.gap)
+        if before and members[0].header.format_version is None:
+            broken, time = _continuity(before, newest, tags.rx_time)
+            tags = replace(tags, rx_time=time)
+        before = Segment(Piece(groups, end - start, tags, start), captures, broken)
+        yield before
+    if undated:
+        log.warning("%s: ignored core:datetime %r; write it like 2027-01-31T12:00:00Z", streams.name, undated)
+
+
+def _agreed(values: list[float | None], what: str, where: str) -> float | None:
+    """The value that the streams state, if any."""
+    stated = [value for value in values if value and value > 0]
+    if stated and not math.isclose(min(stated), max(stated), rel_tol=1e-7):
+        raise FileFormatError(
+            f"the channels of {where} differ in {what}, {min(stated):.9g} and {max(stated):.9g}, so are not coherent"
+        )
+    return stated[0] if stated else None
+
+
+def _group(member: Stream, capture: Capture, byte: int) -> ChannelGroup:
+    channels, correction = member.header.channels, None
+    if capture.phase_offset:
+        offsets = np.reshape(capture.phase_offset, (-1, 1))
+        if len(offsets) not in (1, channels):
+            raise FileFormatError(f"{member.name} has {len(offsets)} spatial:phase_offset for {channels} channel(s)")
+        correction = np.exp(-1j * np.radians(offsets)).astype(np.complex64)
+    return ChannelGroup(member.dataset, byte, channels, member.sample_type, correction)
+
+
+def _continuity(before: Segment, capture: Capture, stated: Time | None) -> tuple[bool | None, Time | None]:
+    """Whether another recorder's new capture follows a gap, by its sample count or else its time; and when it starts.
+
+    Within an unbroken run the sample clock gives the time, since the recorder's own is the host's and jitters.
+    """
+    previous, length, tags = before.captures[0], before.piece.length, before.piece.tags
+    counted = length
     if capture.global_index is not None:
-        last = previous.sample_start if previous.global_index is None else previous.global_index
-        unbroken = capture.global_index - last == before.length
-    elif marks.rx_time and previous.datetime and marks.rx_rate:
-        elapsed = marks.rx_time.since(sigmf_meta.parse_datetime(previous.datetime, where))
-        unbroken = abs(elapsed - before.length / marks.rx_rate) < DATETIME_TOLERANCE
-    else:
-        unbroken = False
-    return replace(marks, rx_time=None) if unbroken else replace(marks, rx_gap=True)
+        counted = capture.global_index - (
+            previous.sample_start if previous.global_index is None else previous.global_index
+        )
+    expected = tags.rx_time.plus(counted / tags.rx_rate) if tags.rx_time and tags.rx_rate else None
+    broken = None
+    if capture.global_index is not None:
+        broken = counted != length
+    elif stated and expected:
+        broken = abs(stated.since(expected)) > DATETIME_TOLERANCE
+    return broken, (stated or expected) if broken else (expected or stated)
+
+
+def _is_calibration(segment: Segment) -> bool:
+    return any(capture.calibration not in (None, False) for capture in segment.captures)
+
+
+def _is_usable(segment: Segment) -> bool:
+    return all(kraken_suite.is_converged(capture) and not capture.noise_source for capture in segment.captures)
+
+
+def _played(segments: list[Segment], calibration: bool) -> Iterator[Piece]:
+    """The pieces that are not withheld, with a gap wherever they do not follow on."""
+    played_to, was_usable = None, True
+    for segment in segments:
+        piece, usable = segment.piece, _is_usable(segment)
+        if usable and not was_usable and (noisy := kraken_suite.lingering_noise(piece)):
+            time, rate = piece.tags.rx_time, piece.tags.rx_rate
+            tags = replace(piece.tags, rx_time=time.plus(noisy / rate) if time and rate else None)
+            piece = piece.part(noisy, piece.length - noisy)._replace(tags=tags)
+        was_usable = usable
+        if not usable or not piece.length or _is_calibration(segment) != calibration:
+            continue
+        if played_to is not None and (piece.index != played_to or segment.broken is not False):
+            piece = piece._replace(tags=replace(piece.tags, rx_gap=True))
+        elif played_to is not None and not piece.tags.rx_rate:
+            piece = piece._replace(tags=replace(piece.tags, rx_time=None))  # without a rate, any time reads as a jump
+        played_to = piece.index + piece.length
+        yield piece

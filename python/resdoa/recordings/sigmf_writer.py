@@ -1,179 +1,185 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Writes a multi-channel SigMF recording that opens whenever it is cut off."""
 
-import os
+import io
+import math
 import time
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-import msgspec
 import numpy as np
 
 from .. import __version__
 from ..arrays.array import Array
+from ..arrays.files import ArrayDocument
 from ..errors import ParameterError
-from ..storage import write_atomically
-from ..streams.reports import Report
-from ..streams.tags import StreamTags, Timeline
+from ..storage import append_whole
+from ..streams.reports import Reports
+from ..streams.tags import StreamTags
 from . import sigmf_meta
-from .sigmf_meta import Capture, Extension, Global
-from .sigmf_reader import DATA, META
+from .annotations import Annotations
+from .metadata_file import MetadataFile
+from .pieces import POSITION_SECONDS
+from .sigmf_captures import CaptureList
+from .sigmf_files import DATA, META
+from .sigmf_meta import Global
 
-METADATA_SECONDS = 5.0
-YEAR_2000 = 946_684_800  # a time before it counts from a radio's start, and is no date
-MAX_ANNOTATIONS, MAX_CAPTURES = 100_000, 40_000  # together, well under the metadata size that we read
-SAME_BEARING_DEG, LONGEST_PAUSE_WINDOWS = 1.0, 10
+if TYPE_CHECKING:
+    from ..locating.route import PositionSource
+    from ..surveying.records import Transmission
 
-
-@dataclass
-class _Bearing:
-    """A source that stayed at one angle, from the window at ``first`` to the one at ``last``."""
-
-    first: int
-    last: int
-    angle: float
-    sigma: float
-    windows: int = 1
+SAVE_SECONDS, SAVE_BYTES_A_SECOND = 5.0, 100_000  # new annotations are saved this often, but large files less so
 
 
 class SigmfWriter:
-    """Samples go straight to the data file, and each capture reaches the metadata before its first sample does."""
+    """Samples go straight to the data file, and each capture reaches the metadata before its first sample does.
 
-    def __init__(self, path: Path, array: Array, start: StreamTags, description: str, overwrite: bool) -> None:
+    The array's position comes from ``positions``, or else from ``position`` tags, or else from the reports.
+
+    Attributes:
+        length: Samples written so far.
+    """
+
+    def __init__(
+        self,
+        path: Path,
+        array: Array,
+        start: StreamTags,
+        description: str,
+        overwrite: bool,
+        positions: "PositionSource | None" = None,
+    ) -> None:
+        if path.name in ("", "..") or path.is_dir():
+            raise ParameterError(f"{path} is a folder: give the recording a name of its own, such as {path / 'take'}")
         stem = str(path.expanduser()).removesuffix(META).removesuffix(DATA)
-        self.meta_path, self._data_path = Path(stem + META), Path(stem + DATA)
-        self._array, self._description, self._overwrite = array, description, overwrite
+        self.meta_path, self.data_path = Path(stem + META), Path(stem + DATA)
         if not self.meta_path.parent.is_dir():
             raise ParameterError(f"cannot record into {self.meta_path.parent}, which is no folder: make it first")
-        if not overwrite and (self.meta_path.exists() or self._data_path.exists()):
+        if not overwrite and (self.meta_path.exists() or self.data_path.exists()):
             raise ParameterError(f"the recording {stem} exists: choose another name, or allow overwriting")
-        self._timeline, self._file = Timeline(start), -1
-        self._captures: list[Capture] = []
-        self._bearings: list[_Bearing] = []
-        self._current: list[_Bearing] = []
-        self._last_offset: int | None = None
-        self._window = 0
-        self._captured: StreamTags | None = None
-        self._broken, self._changed, self._next_save = False, True, 0.0
+        try:
+            description.encode()
+        except UnicodeEncodeError:
+            raise ParameterError(f"the description {description!a} is not UTF-8: type it again in UTF-8") from None
+        self._array, self._description, self._overwrite = array, description, overwrite
+        self._antennas = ArrayDocument.of(array) if array.pattern else None
+        self._captures, self._annotations = CaptureList(array, start), Annotations()
+        self._metadata, self._next_save, self._annotated = MetadataFile(self.meta_path), 0.0, False
+        self._file: io.FileIO | None = None
+        self._positions, self._next_fix, self._reports_locate = positions, 0, positions is None
         self.length = 0
 
-    def mark(self, marks: StreamTags) -> None:
-        """Take in the marks on the next sample."""
-        self._broken |= self._timeline.update(self.length, marks)
-        self._changed = True
+    @property
+    def sample_rate(self) -> float | None:
+        return self._captures.timeline.at(self.length).rx_rate
+
+    def spare(self, sources: Iterable[Path]) -> None:
+        """Raise if the recording would replace one of these files, under whatever name or link."""
+        targets = [path for path in (self.meta_path, self.data_path) if path.exists()]
+        for source in sources:
+            if source.exists() and any(source.samefile(target) for target in targets):
+                raise ParameterError(f"the output would replace {source}, of the source itself: choose another name")
+
+    def tag(self, tags: StreamTags) -> None:
+        """Take in the tags on the next sample."""
+        self._captures.tag(self.length, tags)
+        if tags.position and not self._positions:
+            self._captures.locate(self.length, tags.position)
+            self._reports_locate = False
 
     def write(self, streams: Sequence[np.ndarray]) -> None:
-        if self._file < 0:
-            fresh = os.O_TRUNC if self._overwrite else os.O_EXCL
-            self._file = os.open(
-                self._data_path, os.O_WRONLY | os.O_CREAT | (os.O_APPEND if self.length else fresh), 0o666
-            )
-            self._next_save = 0.0
-        if self._changed:
-            self._capture()
-        if time.monotonic() >= self._next_save:
-            self._save(unfinished=True)
-        rest = np.stack(streams, axis=1).reshape(-1).view(np.uint8).data
+        """Add the same number of samples to each channel."""
+        if not (count := len(streams[0])):
+            return
+        reopened = self._file is None
+        file = self._file = self._file or self._open()
+        if self._positions and self._next_fix < self.length + count:
+            self._ask_positions(self._positions, self.length + count)
+        self._captures.advance(self.length, self.length + count)
+        self._store_captures(anew=reopened)
         try:
-            while rest:
-                rest = rest[os.write(self._file, rest) :]
+            append_whole(file, np.stack(streams, axis=1, dtype="<c8").reshape(-1).view(np.uint8).data)
         except OSError as error:
-            raise OSError(
-                error.errno, f"{error.strerror}; the recording so far is kept", str(self._data_path)
-            ) from None
-        self.length += len(streams[0])
+            raise OSError(error.errno, f"{error.strerror}; the recording so far is kept", error.filename) from None
+        self.length += count
 
-    def annotate(self, report: Report) -> None:
-        """Add a window's bearings. Windows that agree share one annotation."""
-        if self._last_offset is not None and (step := report.offset - self._last_offset) > 0:
-            self._window = min(self._window or step, step)  # reports do not say how long a window is
-        self._last_offset = report.offset
-        self._current = [b for b in self._current if report.offset - b.last <= LONGEST_PAUSE_WINDOWS * self._window]
-        for angle, sigma in zip(report.angles, report.sigmas, strict=True):
-            for bearing in self._current:
-                apart = (angle - bearing.angle + 180) % 360 - 180
-                if bearing.last < report.offset and abs(apart) < max(SAME_BEARING_DEG, 5 * bearing.sigma, 5 * sigma):
-                    bearing.last, bearing.windows = report.offset, bearing.windows + 1
-                    bearing.angle += apart / bearing.windows
-                    bearing.sigma += (sigma - bearing.sigma) / bearing.windows
-                    break
-            else:
-                if len(self._bearings) < MAX_ANNOTATIONS:
-                    self._current.append(_Bearing(report.offset, report.offset, angle, sigma))
-                    self._bearings.append(self._current[-1])
+    def annotate(self, reports: Reports) -> None:
+        """Add the bearings that were found in these streams."""
+        rate = self.sample_rate
+        self._annotations.add(reports, rate)
+        self._annotated |= bool(reports.counts.any())
+        if self._reports_locate and "latitude" in reports.names:
+            middles = reports["offset"] + np.nan_to_num(reports["duration"] * (rate or 0) / 2).astype(int)
+            rows = np.unique(middles // (POSITION_SECONDS * (rate or 1e6)), return_index=True)[1]
+            columns = (reports[name][rows] for name in ("latitude", "longitude", "heading", "stale_fix"))
+            self._locate(middles[rows], *columns)
+
+    def annotate_transmissions(self, transmissions: Iterable["Transmission"]) -> None:
+        """Add what a survey found in these streams."""
+        self._annotations.add_transmissions(transmissions)
+        self._annotated = True
 
     def close(self) -> None:
         """Finish the files. Writing again goes on after a gap."""
-        if self._file >= 0:
-            file, self._file, self._broken, self._changed = self._file, -1, True, True
-            try:
-                os.ftruncate(file, self.length * 8 * self._array.elements)
-            finally:
-                os.close(file)
-        if self._captures:
+        if self._file:
+            file, self._file = self._file, None
+            file.close()
+            self._captures.tag(self.length, StreamTags(rx_gap=True))
+        if self._captures.captures:
+            self._captures.advance(self.length, self.length)
             self._save(unfinished=False)
 
-    def _capture(self) -> None:
-        state, before = self._timeline.at(self.length), self._captured
-        news = state.news_since(before or StreamTags())
-        flags_changed = news.calibrated is not None or (
-            news.overdrive is not None and len(self._captures) < MAX_CAPTURES
-        )
-        if (
-            before is None
-            or self._broken
-            or news.rx_freq
-            or news.rx_rate
-            or flags_changed
-            or (state.rx_time and not before.rx_time)
-        ):
-            dated = state.rx_time and state.rx_time.seconds > YEAR_2000
-            self._captures.append(
-                Capture(
-                    sample_start=self.length,
-                    frequency=state.rx_freq,
-                    datetime=sigmf_meta.format_datetime(state.rx_time) if dated and state.rx_time else None,
-                    geometry=None if self._captures else sigmf_meta.geometry_of(self._array, state.rx_freq),
-                    time=state.rx_time and (state.rx_time.seconds, state.rx_time.fraction),
-                    sample_rate=state.rx_rate,
-                    gap=self._broken or None,
-                    calibrated=state.calibrated,
-                    overdrive=state.overdrive,
-                )
-            )
-            if before is None or self._broken:
-                self._next_save = 0.0
-            self._captured = state
-        self._broken = self._changed = False
+    def _open(self) -> io.FileIO:
+        if not self.length:
+            self.data_path.open("wb" if self._overwrite else "xb").close()
+        return self.data_path.open("ab", buffering=0)
+
+    def _ask_positions(self, source: "PositionSource", end: int) -> None:
+        state = self._captures.timeline.at(self.length)
+        if not state.rx_rate:
+            raise ParameterError("storing positions needs the sample rate: set it")
+        step = math.ceil(POSITION_SECONDS * state.rx_rate)
+        indices = np.arange(self._next_fix, end, step)
+        start = float(state.rx_time) if state.rx_time else self.length / state.rx_rate
+        self._locate(indices, *source.at(start + (indices - self.length) / state.rx_rate))
+        self._next_fix = int(indices[-1]) + step
+
+    def _locate(
+        self, indices: np.ndarray, latitude: np.ndarray, longitude: np.ndarray, heading: np.ndarray, stale: np.ndarray
+    ) -> None:
+        positions = np.where((stale > 0)[:, None], np.nan, np.column_stack([latitude, longitude, heading]))
+        for index, position in zip(indices.tolist(), positions.tolist(), strict=True):
+            self._captures.locate(index, position)
+
+    def _store_captures(self, anew: bool) -> None:
+        captures = self._captures
+        overdue = (self._annotated or captures.revised) and time.monotonic() >= self._next_save
+        new = captures.captures[captures.stored :]
+        if anew or overdue or (new and not self._metadata.append(new)):
+            self._save(unfinished=True)
+        captures.stored = len(captures.captures)
 
     def _save(self, unfinished: bool) -> None:
+        captures = self._captures.captures
         header = Global(
             datatype="cf32_le",
             version=sigmf_meta.SIGMF_VERSION,
             channels=self._array.elements,
-            sample_rate=self._captures[0].sample_rate,
+            sample_rate=captures[0].sample_rate,
             description=self._description or None,
             recorder=f"gr-resdoa {__version__}",
-            extensions=[Extension("spatial", "1.1.0"), Extension("resdoa", f"{sigmf_meta.EXTENSION_VERSION}.0.0")],
+            extensions=sigmf_meta.EXTENSIONS,
             elements=self._array.elements,
             channel_index=0,
             format_version=sigmf_meta.EXTENSION_VERSION,
             array=str(self._array),
+            antennas=self._antennas,
+            length=None if unfinished else self.length,
             unfinished=unfinished,
         )
-        annotations = [
-            {
-                "core:sample_start": bearing.first,
-                "core:sample_count": min(bearing.last + self._window, self.length) - bearing.first,
-                "spatial:signal_bearing": {
-                    "azimuth": round(bearing.angle % 360, 3),
-                    "az_error": round(bearing.sigma, 3),
-                },
-            }
-            for bearing in sorted(self._bearings, key=lambda bearing: bearing.first)
-            if bearing.first < self.length
-        ]
-        document = {"global": header, "captures": self._captures, "annotations": annotations}
-        write_atomically(self.meta_path, msgspec.json.format(msgspec.json.encode(document), indent=1))
-        self._next_save = time.monotonic() + METADATA_SECONDS
+        if not unfinished:  # a full disk may have kept the last ones' samples out
+            captures = [capture for capture in captures if capture.sample_start < max(self.length, 1)]
+        self._metadata.save(header, captures, self._annotations.within(self.length))
+        self._annotated = self._captures.revised = False
+        self._next_save = time.monotonic() + max(SAVE_SECONDS, self._metadata.size / SAVE_BYTES_A_SECOND)
