@@ -60,7 +60,13 @@ def test_absent_fields_take_no_room_and_unlike_batches_join():
 
 def test_batched_messages_equal_those_made_one_by_one():
     rng = np.random.default_rng(0)
-    kinds = [IDLE, IDLE._replace(valid=False), PLAIN, FULL, FULL._replace(aliases=None, bad_channels=(1,), heading=None)]
+    kinds = [
+        IDLE,
+        IDLE._replace(valid=False),
+        PLAIN,
+        FULL,
+        FULL._replace(aliases=None, bad_channels=(1,), heading=None),
+    ]
     for choice in (kinds[:3], kinds):
         batch = Reports.of(choice[k]._replace(offset=i, fit=i / 64) for i, k in enumerate(rng.choice(len(choice), 64)))
         one_by_one = [pmt.serialize_str(report_to_pmt(report)) for report in batch]

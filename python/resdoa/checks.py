@@ -5,10 +5,12 @@ import math
 from collections.abc import Collection
 from numbers import Real
 
+import numpy as np
+from numpy.typing import ArrayLike
+
 from .errors import ParameterError
 
 MAX_ELEMENTS = 64
-MAX_NETWORK_ELEMENTS = 16
 MAX_SNAPSHOTS = 100_000_000
 
 
@@ -36,6 +38,16 @@ def whole(name: str, value: object, low: float = 0, high: float = math.inf) -> i
     if not checked.is_integer():
         raise ParameterError(f"{name} must be a whole number, not {value}")
     return int(checked)
+
+
+def each(name: str, values: ArrayLike, count: int, low: float) -> np.ndarray:
+    """Return ``count`` finite floats of at least ``low``, from one number or from as many."""
+    given = np.asarray(values)
+    if given.dtype.kind not in "fiu" or given.shape not in ((), (1,), (count,)):
+        raise ParameterError(f"{name} must be a number, or one for each of the {count} windows, not {values!r:.60}")
+    for value in given[~((given >= low) & (given < np.inf))][:1]:
+        number(name, value.item(), low)
+    return np.full(count, given, float)
 
 
 def choice(name: str, value: object, options: Collection[str]) -> str:

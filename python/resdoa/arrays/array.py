@@ -49,6 +49,16 @@ class Array:
         array.pattern = pattern
         return array
 
+    def in_wavelengths(self: AnyArray, frequency: float | None) -> AnyArray:
+        """This array as it is at ``frequency`` in Hz, and so the same at every other."""
+        array, pattern = copy.copy(self), self.pattern
+        vars(array).pop("_text", None)
+        array.points, array.in_metres = self.positions(frequency), False
+        if pattern:
+            errors = pattern.uncertainty(np.arange(0, 360, 5.0), frequency)
+            array.pattern = Pattern(pattern.harmonics(frequency), errors, sector=pattern.sector)
+        return array
+
     def scale(self, frequency: float | None = None) -> float:
         """Wavelengths in one unit of ``points``. An array in metres needs ``frequency``, in Hz."""
         if not self.in_metres:
@@ -56,6 +66,12 @@ class Array:
         if frequency is None:
             raise ParameterError(f"{self} is in metres: give the frequency in Hz, or the array in wavelengths")
         return checks.positive("frequency", frequency) / SPEED_OF_LIGHT
+
+    @property
+    def natural_frequency(self) -> float:
+        """Hz at which a typical element's nearest neighbour is 0.4 wavelengths away, were ``points`` in metres."""
+        apart = np.linalg.norm(self.points[:, None] - self.points, axis=2)
+        return float(0.4 * SPEED_OF_LIGHT / np.median(np.sort(apart, axis=1)[:, 1]))
 
     def positions(self, frequency: float | None = None) -> np.ndarray:
         """Element positions in wavelengths, [L, 3]."""
@@ -130,18 +146,24 @@ class Array:
         """Whether it tells every angle from its mirror image, which a line cannot."""
         return self.line_axis is None
 
-    @property
+    @cached_property
     def is_flat(self) -> bool:
         """Whether all elements stand at one height, so that above and below look alike."""
         return bool(np.ptp(self.points[:, 2]) <= THIN * np.ptp(self.points, axis=0).max())
 
     @property
+    def plane_normal(self) -> np.ndarray:
+        """The upward unit normal of a plane that holds all elements, and whose sides look alike; else zeros."""
+        _, extents, axes = np.linalg.svd(self.points - self.points.mean(axis=0))
+        return axes[2] * np.copysign(1, axes[2, 2]) * (extents[-1] <= THIN * extents[0])
+
+    @cached_property
     def sees_elevation(self) -> bool:
         """Whether the elements span a plane or more, as elevation needs."""
         extents = np.linalg.svd(self.points - self.points.mean(axis=0), compute_uv=False)
         return bool(extents[1] > THIN * extents[0])
 
-    @property
+    @cached_property
     def field_of_view(self) -> tuple[float, float]:
         """The least and greatest angle that it reports, in degrees: all round, or the front of a line."""
         if self.line_axis is None:
@@ -166,6 +188,10 @@ class Array:
         symmetric = misses.min(axis=1).max() < 1e-3 * np.abs(centred).max()
         return misses.argmin(axis=1) if symmetric and not self.pattern else None
 
+    @cached_property
+    def _text(self) -> str:
+        return Array.__str__(self) + self.kind
+
     def _plane_waves(self, angles: ArrayLike, frequency: float | None, elevations: ArrayLike) -> np.ndarray:
         return np.exp(2j * np.pi * (towards(angles, elevations) @ self.positions(frequency).T))
 
@@ -177,10 +203,10 @@ class Array:
         return f"parse_array({str(self)!r})" + (" with measured antennas" if self.pattern else "")
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Array) and str(self) == str(other) and self.pattern == other.pattern
+        return isinstance(other, Array) and self._text == other._text and self.pattern == other.pattern
 
     def __hash__(self) -> int:
-        return hash(str(self))
+        return hash(self._text)
 
 
 def _unit(responses: np.ndarray) -> np.ndarray:

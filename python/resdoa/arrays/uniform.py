@@ -2,20 +2,16 @@
 """Uniform lines and circles."""
 
 from abc import ABC, abstractmethod
-from typing import ClassVar
+from typing import ClassVar, TypeVar
 
 import numpy as np
 
 from .. import checks
 from ..errors import ParameterError
 from .array import Array
-from .directions import wrap
+from .directions import towards, wrap
 
-
-def responses(elements: int, circular: bool, size: float, coordinates: np.ndarray) -> np.ndarray:
-    """a(u) as [..., L] for ``coordinates`` [...]; on a line, also for phase steps past end-fire."""
-    index, turns = np.arange(elements), coordinates[..., None]
-    return np.exp(2j * np.pi * (size * np.cos(2 * np.pi * (turns - index / elements)) if circular else -index * turns))
+AnyUniform = TypeVar("AnyUniform", bound="UniformArray")
 
 
 class UniformArray(Array, ABC):
@@ -29,15 +25,20 @@ class UniformArray(Array, ABC):
     """
 
     size_name: ClassVar[str]
-    circular: ClassVar[bool]
+    fewest_elements: ClassVar[int]
 
     def __init__(self, elements: int, wavelengths: float | None, metres: float | None) -> None:
-        self.elements = checks.whole("elements", elements, 3 if self.circular else 2, checks.MAX_ELEMENTS)
+        self.elements = checks.whole("elements", elements, self.fewest_elements, checks.MAX_ELEMENTS)
         name = self.size_name
         if (wavelengths is None) == (metres is None):
             raise ParameterError(f"give either {name} in wavelengths or {name}_m in metres")
         self.length = checks.positive(name, wavelengths) if metres is None else checks.positive(f"{name}_m", metres)
         super().__init__(np.pad(self.length * self.layout(), ((0, 0), (0, 1))), in_metres=metres is not None)
+
+    def in_wavelengths(self: AnyUniform, frequency: float | None) -> AnyUniform:
+        array = super().in_wavelengths(frequency)
+        array.length = self.size(frequency)
+        return array
 
     def size(self, frequency: float | None = None) -> float:
         """The spacing or radius in wavelengths. An array in metres needs ``frequency``, in Hz."""
@@ -52,12 +53,16 @@ class UniformArray(Array, ABC):
         """The coordinate u, in turns, of ``angles`` in degrees, for a ``size`` in wavelengths."""
 
     @abstractmethod
-    def angles(self, coordinates: np.ndarray, size: float | np.ndarray) -> np.ndarray:
-        """The inverse of :meth:`coordinates`."""
+    def directions(self, coordinates: np.ndarray, size: float | np.ndarray) -> np.ndarray:
+        """Direction vectors [..., 3] of ``coordinates``. On a line, only their part along it."""
 
     @abstractmethod
-    def angle_errors(self, coordinates: np.ndarray, errors: np.ndarray, size: float | np.ndarray) -> np.ndarray:
-        """Standard errors in degrees, from standard ``errors`` of ``coordinates`` in turns."""
+    def tangent_per_turn(self, size: np.ndarray) -> np.ndarray | float:
+        """How far such a vector moves for one turn of the coordinate."""
+
+    @abstractmethod
+    def serves(self, trained: tuple[float, float], size: np.ndarray) -> np.ndarray:
+        """Whether a network trained on that range of sizes serves each ``size``."""
 
     def __str__(self) -> str:
         return f"{self.kind}:{self.elements}:{self.length:.12g}{'m' if self.in_metres else 'wl'}"
@@ -73,7 +78,7 @@ class ULA(UniformArray):
         first: Where element 0 stands when facing forward. "right" puts element k at y = +k d.
     """
 
-    kind, size_name, circular = "ula", "spacing", False
+    kind, size_name, fewest_elements = "ula", "spacing", 2
 
     def __init__(
         self, elements: int, spacing: float | None = None, *, spacing_m: float | None = None, first: str = "right"
@@ -88,21 +93,15 @@ class ULA(UniformArray):
     def coordinates(self, angles: np.ndarray, size: float | np.ndarray) -> np.ndarray:
         return wrap(self._sign * size * np.sin(np.radians(angles)), 1.0)
 
-    def angles(self, coordinates: np.ndarray, size: float | np.ndarray) -> np.ndarray:
-        """Of several aliases, the one nearest broadside; a phase step too large for the spacing gives end-fire."""
-        return self._sign * np.degrees(np.arcsin(np.clip(wrap(coordinates, 1.0) / size, -1, 1)))
+    def directions(self, coordinates: np.ndarray, size: float | np.ndarray) -> np.ndarray:
+        """Of several aliases, the one nearest broadside."""
+        return (self._sign * wrap(coordinates, 1.0) / size)[..., None] * np.array([0.0, -1.0, 0.0])
 
-    def angle_errors(self, coordinates: np.ndarray, errors: np.ndarray, size: float | np.ndarray) -> np.ndarray:
-        """Half the longer side of the two-sigma interval, which stays finite at end-fire where the slope does not.
+    def tangent_per_turn(self, size: np.ndarray) -> np.ndarray | float:
+        return 1 / size
 
-        Near half a wavelength, the two ends of the line look alike. An interval that reaches the other end gives 90.
-        """
-        step = np.abs(wrap(coordinates, 1.0))
-        sine, reach = np.minimum(step / size, 1), 2 * errors / size
-        centre = np.arcsin(sine)
-        inward, outward = np.arcsin(np.maximum(sine - reach, -1)), np.arcsin(np.minimum(sine + reach, 1))
-        either_end = step + 2 * errors > np.maximum(0.5, 1 - size)
-        return np.where(either_end, 90, np.degrees(np.maximum(centre - inward, outward - centre)) / 2)
+    def serves(self, trained: tuple[float, float], size: np.ndarray) -> np.ndarray:
+        return np.ones(np.shape(size), bool)  # phase steps look the same at every spacing
 
     def __str__(self) -> str:
         return super().__str__() + (":left" if self.first == "left" else "")
@@ -117,7 +116,7 @@ class UCA(UniformArray):
         radius_m: The same in metres, instead.
     """
 
-    kind, size_name, circular = "uca", "radius", True
+    kind, size_name, fewest_elements = "uca", "radius", 3
 
     def __init__(self, elements: int, radius: float | None = None, *, radius_m: float | None = None) -> None:
         super().__init__(elements, radius, radius_m)
@@ -129,8 +128,11 @@ class UCA(UniformArray):
     def coordinates(self, angles: np.ndarray, size: float | np.ndarray) -> np.ndarray:
         return wrap(angles / 360, 1.0)
 
-    def angles(self, coordinates: np.ndarray, size: float | np.ndarray) -> np.ndarray:
-        return 360 * wrap(coordinates, 1.0)
+    def directions(self, coordinates: np.ndarray, size: float | np.ndarray) -> np.ndarray:
+        return towards(360 * coordinates)
 
-    def angle_errors(self, coordinates: np.ndarray, errors: np.ndarray, size: float | np.ndarray) -> np.ndarray:
-        return 360 * np.minimum(errors, 0.25)
+    def tangent_per_turn(self, size: np.ndarray) -> np.ndarray | float:
+        return 2 * np.pi
+
+    def serves(self, trained: tuple[float, float], size: np.ndarray) -> np.ndarray:
+        return (trained[0] <= size) & (size <= trained[1])

@@ -78,7 +78,8 @@ class Block(gr.basic_block):
             return WORK_DONE
         try:
             return self.process(
-                port_buffers(self.in_sig(), inputs, counts), port_buffers(self.out_sig(), outputs, [room] * len(outputs))
+                port_buffers(self.in_sig(), inputs, counts),
+                port_buffers(self.out_sig(), outputs, [room] * len(outputs)),
             )
         except Exception as error:
             self.fail(error)

@@ -25,7 +25,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from ..arrays.text import parse_array
-    from ..arrays.uniform import UCA, ULA
     from ..estimation.network.catalogue import find_model
     from ..evaluation.comparison import comparison_report
     from ..evaluation.paper_report import ARRAY, paper_report
@@ -42,8 +41,8 @@ def run(args: argparse.Namespace) -> None:
         if len(args.model) > 1:
             raise ParameterError("give one --model at a time, or add --paper")
         model = args.model[0] if args.model else None
-        array = parse_array(args.array or (recipe_of(find_model(model)).array if model else str(ARRAY)))
-        array = (UCA if array.surrounds else ULA)(array.elements, array.size(args.frequency))
+        array = parse_array(args.array) if args.array else (model and recipe_of(find_model(model)).target()) or ARRAY
+        array = array.in_wavelengths(args.frequency)
         tables = comparison_report(array, model, windows, seed, args.output)
     for text in tables:
         print(text, flush=True)

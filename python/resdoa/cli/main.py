@@ -44,6 +44,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 130
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # the reader has all that it wants
+    except ImportError as error:
+        if (error.name or "").partition(".")[0] not in ("gnuradio", "pmt"):
+            raise
+        print(f"resdoa: this command needs GNU Radio 3.10 ({error}): install it, or start with ./run", file=sys.stderr)
+        return 1
     except (ResdoaError, OSError) as error:
         known_file = isinstance(error, OSError) and error.filename and error.strerror
         print("resdoa:", f"{error.filename}: {error.strerror}" if known_file else error, file=sys.stderr)  # type: ignore[union-attr]

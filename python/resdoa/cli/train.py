@@ -20,7 +20,9 @@ FINE_TUNING_RATE = 0.3
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--array", help="such as ula:12:0.5wl or uca:6:0.2m (default: the recipe's, ula:8:0.5wl)")
+    parser.add_argument(
+        "--array", help="such as ula:12:0.5wl, uca:6:0.2m or mine.yaml (default: the recipe's, ula:8:0.5wl)"
+    )
     parser.add_argument("--recipe", help="a YAML file, or a built-in recipe such as default or paper-b")
     parser.add_argument(
         "--minutes", type=float, help=f"time to train for (default: the recipe's, or {DEFAULT_MINUTES})"
@@ -37,13 +39,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from ..arrays.text import parse_array
     from ..estimation.network.card import CARD_FILE
-    from ..estimation.network.catalogue import find_model, user_folder
+    from ..estimation.network.catalogue import SHIPPED_JUDGE, find_model, user_folder
     from ..training.checkpoint import CHECKPOINT_FILE
+    from ..training.recipe import can_have_proposer
 
     start = find_model(args.start) if args.start else None
+    if args.array and not (start or args.recipe or can_have_proposer(parse_array(args.array))):
+        start, args.start = SHIPPED_JUDGE, SHIPPED_JUDGE.name
     recipe = _recipe(args, start)
-    array = parse_array(recipe.array)
-    name = Path(args.recipe).stem if args.recipe not in (None, "default") else f"{array.kind}{array.elements}"
+    array = recipe.target()
+    if args.recipe not in (None, "default") or not array:
+        name = Path(args.recipe or "judge").stem
+    else:
+        name = Path(recipe.array).stem if Path(recipe.array).is_file() else f"{array.kind}{array.elements}"
     folder = (args.output or user_folder() / f"my-{name}").expanduser()
     if args.resume and not (folder / CHECKPOINT_FILE).is_file():
         raise ParameterError(f"{folder} holds no checkpoint: repeat the first run's options, or leave out --resume")
@@ -65,6 +73,8 @@ def run(args: argparse.Namespace) -> None:
             print("stopped: the same command with --resume goes on from here", file=sys.stderr)
         raise
     print(f"validation F {card.scores['validation_f']:.3f} after {card.samples_seen:,} samples", file=sys.stderr)
+    if card.kind == "any":
+        print(f"to use this judge, give --model {shlex.quote(str(folder))}", file=sys.stderr)
     print(folder)
 
 

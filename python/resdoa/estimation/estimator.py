@@ -1,9 +1,10 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """One interface over every way of finding directions."""
 
-import logging
 import os
-from collections.abc import Callable
+from collections.abc import Iterator
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,36 +13,49 @@ from .. import checks
 from ..arrays.array import Array
 from ..arrays.directions import wrap
 from ..arrays.text import as_array
-from ..errors import ModelError, ParameterError
-from ..kernels.matrices import LOADING
+from ..errors import ParameterError
 from ..kernels.threads import in_threads
+from .aliases import Sector
 from .classical.method import Classical
 from .classical.subspace import LINE_METHODS, SPECTRAL_METHODS
+from .eigen import decompose
 from .estimates import SPECTRUM_POINTS, Estimates
-from .likelihood.batch import CORRELATED, INDEPENDENT, Likelihood
-from .method import Method
-from .network.card import ProposerReadout, read_card, read_network
-from .network.catalogue import default_model, find_model, remedies
-from .network.runner import Runner
+from .finishing import finish
+from .likelihood.batch import Likelihood
+from .likelihood.manifold import band_centres, manifold_of
+from .loading import load_method
+from .method import Batch, SpectralMethod
 from .screening import usable_windows
+from .smear import merge_smeared
 
 METHODS = ("network", *SPECTRAL_METHODS, *LINE_METHODS)
-CHUNK_ENTRIES, LONGEST_CHUNK = 1 << 16, 2048  # covariance entries and windows in one pass
+CHUNK_ENTRIES, LONGEST_CHUNK = 1 << 17, 2048  # covariance entries and windows in one pass
 
-log = logging.getLogger(__name__)
+
+class _Windows(NamedTuple):
+    """N covariances, and of each: whether it is usable, its snapshots, and its frequency and bandwidth if given."""
+
+    matrices: np.ndarray
+    valid: np.ndarray
+    snapshots: np.ndarray
+    frequencies: np.ndarray | None
+    bandwidths: np.ndarray | None
 
 
 class Estimator:
-    """Finds the sources in covariance matrices. Large batches use several cores.
+    """Finds the sources in covariance matrices, on any array. Large batches use several cores.
 
     Args:
-        array: A :class:`ULA`, a :class:`UCA`, or text such as ``"uca:5:0.2m"``.
+        array: A :class:`ULA`, :class:`UCA` or :class:`CustomArray`, text such as ``"uca:5:0.2m"``, or an array file.
         model: An installed model's name, or a model folder. Left out, it follows from the array.
-        method: ``"network"``, which is the one to use, or for comparison and for arrays without a model ``"music"``,
-            ``"capon"``, ``"bartlett"``, and on a line ``"root-music"`` or ``"esprit"``.
+        method: ``"network"``, which is the one to use, or for comparison ``"music"``, ``"capon"``, ``"bartlett"``,
+            and on a uniform line ``"root-music"`` or ``"esprit"``.
         sources: For a classical method, the number of sources, or the rule that counts them: ``"mdl"`` (the
             default), ``"threshold"`` or ``"gap"``.
         forward_backward: For a classical method, average the covariance with its mirror image.
+        elevation: Also estimate elevation, on an array that is not a line.
+        sector: From and to, in degrees clockwise: where sources are known to be. Of angles that look alike, a line's
+            mirror images among them, one inside is reported.
 
     >>> array = as_array("ula:8:0.5wl")
     >>> wave = array.steering(25.0)
@@ -57,115 +71,124 @@ class Estimator:
         method: str = "network",
         sources: int | str | None = None,
         forward_backward: bool = False,
+        *,
+        elevation: bool = False,
+        sector: Sector | None = None,
     ) -> None:
         self.array = as_array(array)
         self.method = checks.choice("method", method, METHODS)
+        self.elevation, self.sector = bool(elevation), _checked_sector(sector)
         if self.method == "network" and (sources is not None or forward_backward):
             raise ParameterError(
                 "sources and forward_backward belong to the classical methods: the network needs neither"
             )
         if self.method != "network" and model:
             raise ParameterError(f"{self.method} uses no model: leave out either the model or the method")
+        if self.elevation and not self.array.sees_elevation:
+            raise ParameterError(
+                f"{self.array} is a line, on which every direction of a cone looks the same: turn elevation off, or "
+                "move an element off the line"
+            )
         self._method = (
-            _load_network(self.array, model)
+            load_method(self.array, model, self.elevation)
             if self.method == "network"
             else Classical(self.array, self.method, sources, forward_backward)
         )
-        self._warned_of_aliases = False
         self.check()
 
-    def check(self, snapshots: int | None = None, frequency: float | None = None) -> None:
+    def check(self, snapshots: float | None = None, frequency: float | None = None) -> None:
         """Raise, naming the remedy, if this window length or frequency cannot be served."""
-        size = None if self.array.in_metres and frequency is None else self.array.size(frequency)
-        self._method.check(size, None if snapshots is None else checks.whole("snapshots", snapshots, 1))
-        if size is not None and size > 0.5001 and not self.array.circular and not self._warned_of_aliases:
-            self._warned_of_aliases = True
-            log.warning(
-                "elements are %.3g wavelengths apart, so angles beyond %.0f degrees are reported as their alias "
-                "nearest broadside",
-                size,
-                np.degrees(np.arcsin(0.5 / size)),
-            )
+        self._method.check(
+            None if frequency is None else checks.positive("frequency", frequency),
+            None if snapshots is None else checks.number("snapshots", snapshots, 1),
+        )
 
     def warm_up(self) -> None:
         """Compile or load every kernel now, so that the first real window does not wait for it."""
-        elements = self.array.elements
-        matrices, _ = usable_windows(np.eye(elements) + 1, elements)
-        self._estimate(matrices, 500, 0.3)
-        Likelihood(matrices, False, 0.3, 500).fit(INDEPENDENT, np.arange(0), np.zeros((0, elements - 1)))
+        array, frequency = self.array, self.array.natural_frequency
+        angles = np.mean(array.field_of_view) + np.array([-25.0, 30.0])
+        first, second = array.steering(angles, frequency)
+        signatures = np.stack([first + 0.8j * second, 0.3 * second], axis=1)  # an echo, so that every search runs
+        covariance = 100 * signatures @ signatures.conj().T + np.eye(array.elements)
+        self.estimate(covariance, 500, frequency, bandwidth=1.0).spectrum  # noqa: B018
 
-    def estimate(self, covariances: ArrayLike, snapshots: int = 500, frequency: float | None = None) -> Estimates:
-        """Estimate each window's sources.
+    def estimate(
+        self,
+        covariances: ArrayLike,
+        snapshots: ArrayLike = 500,
+        frequency: ArrayLike | None = None,
+        bandwidth: ArrayLike | None = None,
+    ) -> Estimates:
+        """Estimate each window's sources. The last three arguments are each one number, or one for each window.
 
         Args:
             covariances: R = X X^H / T with channels as the rows of X, at any scale: [N, L, L], or [L, L] for one.
-            snapshots: The window length T.
+            snapshots: The independent samples T in a window.
             frequency: Hz, for an array in metres.
+            bandwidth: Hz that a signal may span. With a frequency, it keeps a wide signal from reading as several.
         """
-        size = self.array.size(frequency)
-        self.check(checks.whole("snapshots", snapshots, 1), frequency)
         matrices, valid = usable_windows(covariances, self.array.elements)
-        sources = np.full((3, len(valid), self.array.elements - 1), np.nan, np.float32)
-        fit = np.zeros(len(valid), np.float32)
-
-        def fill(rows: np.ndarray, part: np.ndarray) -> None:
-            sources[:, rows], fit[rows] = self._estimate(part, snapshots, size)
-
-        _in_chunks(fill, matrices, valid)
-        angles, sigmas, snr_db = sources
-        return Estimates(angles, sigmas, snr_db, valid, fit, lambda: self._spectrum(matrices, valid, snapshots, size))
-
-    def _estimate(self, covariances: np.ndarray, snapshots: int, size: float) -> tuple[np.ndarray, np.ndarray]:
-        """Angles, sigmas and SNRs as [3, N, L - 1], and the fit."""
-        array = self.array
-        likelihood = Likelihood(covariances, array.circular, size, snapshots)
-        coordinates, errors, eigenvalues = self._method.locate(covariances, likelihood, size)
-        fits = likelihood.describe(coordinates)
-        if errors is None:
-            errors = fits.errors * np.sqrt(np.maximum(likelihood.dispersion(CORRELATED, fits), 1) / snapshots)[:, None]
-        is_noise = np.arange(array.elements) >= fits.counts[:, None]
-        noise = np.maximum((eigenvalues * is_noise).sum(axis=1) / (array.elements - fits.counts) - LOADING, 1e-8)
-        sources = np.stack(
-            [
-                array.angles(coordinates, size),
-                array.angle_errors(coordinates, errors, size),
-                10 * np.log10(fits.powers / noise[:, None]),
-            ]
+        if frequency is None:
+            self.array.scale()  # an array in metres says what it lacks
+        windows = _Windows(
+            matrices,
+            valid,
+            checks.each("snapshots", snapshots, len(valid), 1),
+            None if frequency is None else checks.each("frequency", frequency, len(valid), 1e-3),
+            None if bandwidth is None else checks.each("bandwidth", bandwidth, len(valid), 0),
         )
-        return sources[:, np.arange(len(noise))[:, None], np.argsort(-fits.powers, axis=1)], fits.fit
+        chunks = list(self._chunks(windows))
+        parts = list(in_threads(lambda chunk: self._estimate(windows, *chunk), chunks, worthwhile=len(chunks) > 1))
+        spectrum = partial(self._spectrum, windows) if isinstance(self._method, SpectralMethod) else None
+        if len(parts) == 1 and valid.all() and not spectrum:
+            return parts[0]
+        blank = Estimates.invalid(len(valid), self.array.elements, self.elevation)
+        return blank.filled([(rows, part) for (rows, _), part in zip(chunks, parts, strict=True)], spectrum)
 
-    def _spectrum(self, matrices: np.ndarray, valid: np.ndarray, snapshots: int, size: float) -> np.ndarray:
+    def _chunks(self, windows: _Windows) -> Iterator[tuple[np.ndarray, float | None]]:
+        """The valid windows' indices, a cacheful of one band at a time, and that band's frequency."""
+        rows = np.flatnonzero(windows.valid)
+        step = min(max(CHUNK_ENTRIES // self.array.elements**2, 8), LONGEST_CHUNK)
+        bands: list[tuple[np.ndarray, float | None]] = [(rows, None)]
+        if len(rows) and windows.frequencies is not None and (self.array.in_metres or self.array.pattern):
+            centres = band_centres(self.array, windows.frequencies[rows])
+            bands = [(rows[centres == centre], float(centre)) for centre in np.unique(centres)]
+        for members, frequency in bands:
+            for start in range(0, len(members), step):
+                yield members[start : start + step], frequency
+
+    def _batch(self, windows: _Windows, rows: np.ndarray, frequency: float | None) -> Batch:
+        matrices, snapshots = windows.matrices[rows], windows.snapshots[rows]
+        self._method.check(frequency, snapshots.min())
+        stretch = windows.frequencies[rows] / frequency if self.array.in_metres else 1.0  # type: ignore[index]
+        manifold = manifold_of(self.array, frequency, self.elevation)
+        return Batch(matrices, Likelihood(decompose(matrices), manifold, stretch, snapshots), frequency)
+
+    def _estimate(self, windows: _Windows, rows: np.ndarray, frequency: float | None) -> Estimates:
+        batch = self._batch(windows, rows, frequency)
+        found = self._method.locate(batch)
+        if found.errors is not None and windows.bandwidths is not None and windows.frequencies is not None:
+            merge_smeared(found.vectors, found.errors, windows.bandwidths[rows] / windows.frequencies[rows])
+        return finish(self.array, self.sector, batch, found)
+
+    def _spectrum(self, windows: _Windows) -> np.ndarray:
+        assert isinstance(self._method, SpectralMethod)
         angles = wrap(np.arange(SPECTRUM_POINTS, dtype=float))
-        in_view = np.flatnonzero(self.array.circular | (np.abs(angles) <= 90))
-        spectrum = np.zeros((len(valid), SPECTRUM_POINTS), np.float32)
-
-        def fill(rows: np.ndarray, part: np.ndarray) -> None:
-            spectrum[rows[:, None], in_view] = self._method.spectrum(part, snapshots, size, angles[in_view])
-
-        _in_chunks(fill, matrices, valid)
+        in_view = np.flatnonzero(self.array.fold(angles) == angles)
+        spectrum = np.zeros((len(windows.valid), SPECTRUM_POINTS), np.float32)
+        for rows, frequency in self._chunks(windows):
+            spectrum[rows[:, None], in_view] = self._method.spectrum(
+                self._batch(windows, rows, frequency), angles[in_view]
+            )
         return spectrum
 
 
-def _in_chunks(work: Callable[[np.ndarray, np.ndarray], None], matrices: np.ndarray, valid: np.ndarray) -> None:
-    """Give ``work`` the valid windows' indices and matrices, a cacheful at a time. Its kernels release the GIL."""
-    rows, step = np.flatnonzero(valid), min(max(CHUNK_ENTRIES // matrices.shape[1] ** 2, 8), LONGEST_CHUNK)
-    chunks = [rows[start : start + step] for start in range(0, len(rows), step)]
-    list(in_threads(lambda chunk: work(chunk, matrices[chunk]), chunks, worthwhile=len(chunks) > 1))
-
-
-def _load_network(array: Array, model: str | os.PathLike[str] | None) -> Method:
-    folder = find_model(model) if model else default_model(array)
-    card = read_card(folder)
-    if (card.kind, card.elements) != (array.kind, array.elements):
-        raise ModelError(
-            f"model {folder.name} is for {card.kind}:{card.elements}, not {array}: leave the model out, "
-            f"{remedies(array)}"
-        )
-    runner = Runner(read_network(folder, card))
-    if isinstance(card.readout, ProposerReadout):
-        from .network.method import FieldNetwork
-
-        return FieldNetwork(array, folder.name, card.readout, runner)
-    from .paper.method import PaperNetwork
-
-    return PaperNetwork(array, folder.name, card.readout, runner)
+def _checked_sector(sector: Sector | None) -> Sector | None:
+    if sector is None:
+        return None
+    if isinstance(sector, str) or np.shape(sector) != (2,):
+        raise ParameterError(f"sector must be two angles, from and to in degrees clockwise, not {sector!r}")
+    start, end = (checks.number("each end of the sector", angle, -360, 360) for angle in sector)
+    if start == end:
+        raise ParameterError(f"the sector from {start:g} to {end:g} degrees is empty: widen it")
+    return start, end

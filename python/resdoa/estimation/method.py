@@ -9,31 +9,49 @@ import numpy as np
 from .likelihood.batch import Likelihood
 
 
+class Batch(NamedTuple):
+    """N windows in one band.
+
+    Attributes:
+        covariances: [N, L, L] complex64, finite, at unit mean power.
+        likelihood: The same windows, ready to fit.
+        frequency: The band's centre in Hz, if it is known.
+    """
+
+    covariances: np.ndarray
+    likelihood: Likelihood
+    frequency: float | None
+
+
 class Directions(NamedTuple):
     """What a method finds in N windows.
 
     Attributes:
-        coordinates: [N, L - 1] turns, with NaN padding on the right.
-        errors: [N, L - 1] standard errors in turns, or None to take them from the likelihood.
-        eigenvalues: [N, L], largest first, at unit mean power plus the loading.
+        vectors: [N, L - 1, 3], with NaN padding on the right.
+        errors: [N, L - 1, 2] standard errors along the two tangents, or None to take them from the likelihood.
+        bad_channels: [N, L] the channels that it left out, or None.
     """
 
-    coordinates: np.ndarray
-    errors: np.ndarray | None
-    eigenvalues: np.ndarray
+    vectors: np.ndarray
+    errors: np.ndarray | None = None
+    bad_channels: np.ndarray | None = None
 
 
 class Method(ABC):
-    """Covariances here are [N, L, L] complex64, finite, with a positive trace; ``size`` is in wavelengths."""
+    """One way of finding directions on one array."""
 
     @abstractmethod
-    def check(self, size: float | None, snapshots: int | None) -> None:
+    def check(self, frequency: float | None, snapshots: float | None) -> None:
         """Raise, naming the remedy, if the method cannot serve whichever of the two is known."""
 
     @abstractmethod
-    def locate(self, covariances: np.ndarray, likelihood: Likelihood, size: float) -> Directions:
+    def locate(self, batch: Batch) -> Directions:
         """Find the sources."""
 
+
+class SpectralMethod(Method):
+    """A method that reads its directions off a spectrum of its own."""
+
     @abstractmethod
-    def spectrum(self, covariances: np.ndarray, snapshots: int, size: float, angles: np.ndarray) -> np.ndarray:
+    def spectrum(self, batch: Batch, angles: np.ndarray) -> np.ndarray:
         """The spectrum at ``angles`` [G] in degrees, as [N, G] in 0..1."""

@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 
 from ..arrays.array import Array
 from ..arrays.bounds import cramer_rao_bound
+from ..arrays.uniform import ULA
 from ..estimation.estimator import Estimator
 from ..simulation.scenes import Windows
 from . import trials
@@ -21,15 +22,16 @@ MODEL = "network"
 
 def rivals(array: Array) -> dict[str, Estimator]:
     """The classical estimators that suit ``array``. None is told the count. The first three appear in sweeps."""
-    music = "music" if array.circular else "root-music"
+    uniform_line = isinstance(array, ULA) and not array.pattern
+    music = "root-music" if uniform_line else "music"
     made = {
         f"{music} mdl": Estimator(array, method=music),
         f"{music} threshold": Estimator(array, method=music, sources="threshold"),
     }
-    if not array.circular or array.elements % 2 == 0:
+    if array.opposites is not None:
         made[f"{music} mdl FB"] = Estimator(array, method=music, forward_backward=True)
     made[f"{music} gap"] = Estimator(array, method=music, sources="gap")
-    others = ("capon", "bartlett") if array.circular else ("esprit", "capon", "bartlett")
+    others = ("esprit", "capon", "bartlett") if uniform_line else ("capon", "bartlett")
     return made | {f"{method} mdl": Estimator(array, method=method) for method in others}
 
 

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from ..arrays.uniform import ULA
 from ..estimation.estimator import Estimator
 from ..estimation.network.card import PaperReadout, read_card, read_network
-from ..estimation.network.catalogue import default_model, find_model
+from ..estimation.network.catalogue import SHIPPED, find_model
 from ..estimation.network.runner import Runner
 from ..estimation.paper.equations import bin_angles, paper_features, read_angles
 from ..simulation.paper import VALIDATION_LIMIT, PaperConditions, ideal_windows, paper_windows
@@ -45,7 +45,7 @@ def contestant(model: str | None) -> Contestant:
 
     if model == "root-music":
         return Contestant(fine, fine, None)
-    folder = find_model(model) if model else default_model(ARRAY)
+    folder = find_model(model) if model else SHIPPED / "ula8"
     card = read_card(folder)
     if not isinstance(readout := card.readout, PaperReadout):
         return Contestant(fine, fine, card.samples_seen)

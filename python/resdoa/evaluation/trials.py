@@ -7,13 +7,10 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from ..arrays.array import Array
+from ..arrays.uniform import ULA, UniformArray
 from ..simulation.conditions import SceneConditions
-from ..simulation.scenes import Windows, staged_windows
+from ..simulation.scenes import MOST_SOURCES, Windows, staged_windows
 
-EFFECTS = (
-    "echo", "correlated_sources", "oversampled", "ideal", "array_errors", "uneven_noise", "ambient_noise", "scatter",
-    "weak_echo", "near_field", "elevation", "smear", "faults",
-)  # fmt: skip
 LINE_SECTOR = 70.0
 MISCALIBRATED = {"array_errors": 1.0, "uneven_noise": 1.0}
 ROOM = {**MISCALIBRATED, "scatter": 1.0, "near_field": 0.5}
@@ -42,19 +39,22 @@ class Trial:
 
     def draw(self, rng: np.random.Generator, array: Array, windows: int) -> tuple[Windows, np.ndarray]:
         """Windows for an ``array`` in wavelengths, and their sources' SNRs."""
-        least, most = (min(count, array.elements - 1) for count in self.sources)
-        sector = 180 if array.circular else min(LINE_SECTOR, np.degrees(np.arcsin(min(0.47 / array.length, 1))))
+        least, most = (min(count, array.elements - 1, MOST_SOURCES) for count in self.sources)
+        sector = 180 if array.surrounds else LINE_SECTOR
+        if isinstance(array, ULA):  # beyond this lie aliases
+            sector = min(sector, np.degrees(np.arcsin(min(0.47 / array.length, 1))))
         angles = rng.uniform(-sector, sector, (windows, max(most, 1)))
         if self.separation is not None and most > 1:
             angles[:, :2] = angles[:, :1] / 2 + np.array([-0.5, 0.5]) * self.separation
         angles[np.arange(angles.shape[1]) >= rng.integers(least, most + 1, (windows, 1))] = np.nan
         snr_db = rng.uniform(*self.snr_db, (windows, 1)) - rng.uniform(0, self.spread_db, angles.shape)
-        conditions = SceneConditions(
-            sizes=(array.length, array.length),
+        conditions = SceneConditions.plain(
+            sizes=(array.length, array.length) if isinstance(array, UniformArray) else None,
             snapshots=(self.snapshots, self.snapshots),
             scatter_db=ROOM_SCATTER_DB,
-            **(dict.fromkeys(EFFECTS, 0.0) | self.effects),  # type: ignore[arg-type]
+            **self.effects,
         )
+        angles += np.mean(array.field_of_view)
         return staged_windows(rng, array, conditions, angles, snr_db), snr_db
 
 
@@ -80,6 +80,7 @@ CONDITIONS = {
     "echo, miscalibrated": Trial(sources=(2, 3), effects={"echo": 1.0, **MISCALIBRATED}),
     "weak echoes": Trial(sources=(1, 2), effects={"weak_echo": 1.0}),
     "room": Trial(sources=(1, 2), effects=ROOM),
+    "rough antennas": Trial(sources=(1, 2), effects={"rough": 1.0, **MISCALIBRATED}),
 }
 NOISES = {
     "white": Trial(sources=(0, 0)),
@@ -88,9 +89,8 @@ NOISES = {
 
 
 def tolerance(array: Array) -> float:
-    """Degrees within which an estimate is a hit: an eighth of the beamwidth, to the nearest half degree."""
-    width = 2 * array.length * 1.2 if array.circular else array.elements * array.length
-    return float(np.clip(round(2 * np.degrees(1 / width) / 8) / 2, 0.5, 10))
+    """Degrees within which an estimate is a hit: a tenth of the beamwidth, to the nearest half degree."""
+    return float(np.clip(round(2 * array.beamwidth() / 10) / 2, 0.5, 10))
 
 
 def sweeps(array: Array, effects: dict[str, float]) -> list[Sweep]:
@@ -105,7 +105,11 @@ def sweeps(array: Array, effects: dict[str, float]) -> list[Sweep]:
             lambda d: replace(base, separation=d),
             True,
         ),
-        Sweep("sources", range(1, array.elements), lambda k: replace(base, sources=(int(k), int(k)), separation=None)),
+        Sweep(
+            "sources",
+            range(1, min(array.elements, MOST_SOURCES + 1)),
+            lambda k: replace(base, sources=(int(k), int(k)), separation=None),
+        ),
         Sweep(
             "snapshots", (16, 32, 100, 500, 5000, 100_000, 1_000_000), lambda t: replace(base, snapshots=int(t)), True
         ),

@@ -229,6 +229,13 @@ def _allocator(element: Any, size: int) -> Any:
 reals, complexes = _allocator(REAL, WIDTH), _allocator(COMPLEX, 2 * WIDTH)
 
 
+@helper
+def lane_rows(start: int, count: int, rows: Any) -> None:
+    """The WIDTH row numbers from ``start``. Spare lanes repeat the last of ``count`` rows."""
+    for lane in range(WIDTH):
+        rows[lane] = min(start + lane, count - 1)
+
+
 def _cells(context: Any, builder: Any, signature: Any, values: Any) -> list[Any]:
     """Pointers to table[rows[lane], column]."""
     table, rows = (

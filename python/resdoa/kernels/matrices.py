@@ -1,21 +1,21 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Small Hermitian matrices and array responses, on lanes."""
+"""Small Hermitian matrices, on lanes."""
 
 from typing import Any
 
 import numpy as np
 
-from .compiling import helper
+from .compiling import routine
 from .lanes import (
     conj,
     gather,
     imag,
+    inner,
     join,
     lanes,
     larger,
     log,
     magnitude,
-    phasor,
     power,
     real,
     smaller,
@@ -31,7 +31,7 @@ MAX_SWEEPS = 12
 SETTLED = 1e-3
 
 
-@helper
+@routine
 def load_covariance(covariances: Any, rows: Any, matrix: Any) -> None:
     """Fill ``matrix`` [L, L] from the upper triangles of ``covariances`` [N, L^2], at unit mean power plus LOADING."""
     n = len(matrix)
@@ -46,32 +46,7 @@ def load_covariance(covariances: Any, rows: Any, matrix: Any) -> None:
         matrix[i, i] = join(real(matrix[i, i]) + LOADING, 0.0)
 
 
-@helper
-def steer(circular: bool, size: Any, coordinate: Any, responses: Any, row: int) -> None:
-    """responses[row] = a(u): exp(-2j pi k u) on a line, exp(2j pi r cos(2 pi (u - k / L))) on a circle."""
-    n = responses.shape[1]
-    step = phasor(lanes(-1.0 / n) if circular else -coordinate)
-    value = phasor(coordinate) if circular else join(1.0, 0.0)
-    for k in range(n):
-        responses[row, k] = phasor(size * real(value)) if circular else value
-        value *= step
-
-
-@helper
-def steer_with_slopes(circular: bool, size: Any, coordinates: Any, count: int, responses: Any) -> None:
-    """responses[k] = a(u_k) and responses[count + k] = da/du at u_k."""
-    n = responses.shape[1]
-    step = phasor(lanes(-1.0 / n))
-    for k in range(count):
-        steer(circular, size, coordinates[k], responses, k)
-        around = phasor(coordinates[k]) * (-4 * np.pi**2 * size) if circular else step
-        for i in range(n):
-            rate = imag(around) if circular else lanes(np.pi * (n - 1 - 2 * i))
-            responses[count + k, i] = responses[k, i] * join(0.0, rate)
-            around *= step
-
-
-@helper
+@routine
 def apply(matrix: Any, vectors: Any, count: int, products: Any) -> None:
     """products[k] = M vectors[k] for the first ``count`` rows."""
     for k in range(count):
@@ -83,7 +58,7 @@ def apply(matrix: Any, vectors: Any, count: int, products: Any) -> None:
             products[k, i] = first + join(-imag(second), real(second))
 
 
-@helper
+@routine
 def dot(left: Any, i: int, right: Any, j: int) -> Any:
     """left[i]^H right[j]."""
     result = join(0.0, 0.0)
@@ -92,7 +67,7 @@ def dot(left: Any, i: int, right: Any, j: int) -> Any:
     return result
 
 
-@helper
+@routine
 def invert(matrix: Any, n: int, column: Any) -> tuple[Any, Any]:
     """Invert the leading positive definite n x n block in place from its upper triangle, by the sweep operator.
 
@@ -118,7 +93,7 @@ def invert(matrix: Any, n: int, column: Any) -> tuple[Any, Any]:
     return log_determinant, least
 
 
-@helper
+@routine
 def quadratic_form(matrix: Any, vectors: Any, row: int) -> Any:
     """v^H M v for v = vectors[row], from the upper triangle of a Hermitian M."""
     result = lanes(0.0)
@@ -130,27 +105,7 @@ def quadratic_form(matrix: Any, vectors: Any, row: int) -> Any:
     return 2.0 * result
 
 
-@helper
-def scan(circular: bool, size: Any, matrix: Any, scratch: Any, heights: Any, row: int) -> None:
-    """heights[row] = a^H M a at even steps round the coordinate. On a line, only M's diagonals' sums matter."""
-    n, points = len(matrix), heights.shape[1]
-    for lag in range(0 if circular else n):
-        scratch[0, lag] = matrix[0, lag]
-        for i in range(1, n - lag):
-            scratch[0, lag] += matrix[i, i + lag]
-    turn, step = join(1.0, 0.0), phasor(lanes(-1.0 / points))
-    for g in range(points):
-        if circular:
-            steer(circular, size, lanes(g / points), scratch, 0)
-            heights[row, g] = quadratic_form(matrix, scratch, 0)
-        else:
-            series = join(0.0, 0.0)
-            for lag in range(n - 1, 0, -1):
-                series = (series + scratch[0, lag]) * turn
-            heights[row, g], turn = real(scratch[0, 0]) + 2.0 * real(series), turn * step
-
-
-@helper
+@routine
 def diagonalise(matrix: Any, values: Any, vectors: Any) -> None:
     """Eigenvalues, largest first, and eigenvectors as the rows of ``vectors``, by cyclic Jacobi rotations.
 
@@ -196,15 +151,12 @@ def diagonalise(matrix: Any, values: Any, vectors: Any) -> None:
                 vectors[i, k], vectors[j, k] = where(swap, b, a), where(swap, a, b)
 
 
-@helper
-def ring_peak(heights: Any, row: int) -> tuple[Any, Any]:
-    """Position in turns and height of the top of heights[row], sampled evenly round a ring, by a parabola."""
-    points = heights.shape[1]
-    top, before, after, index = lanes(-np.inf), lanes(0.0), lanes(0.0), lanes(0.0)
-    for g in range(points):
-        higher = heights[row, g] > top
-        top, index = where(higher, heights[row, g], top), where(higher, g, index)
-        before = where(higher, heights[row, g - 1], before)
-        after = where(higher, heights[row, g + 1 - points], after)
-    offset = 0.5 * (after - before) / larger(2.0 * top - before - after, 1e-30)
-    return (index + offset) / points, top + 0.25 * (after - before) * offset
+@routine
+def trace_of_product(left: Any, right: Any) -> Any:
+    """tr(A B) of Hermitian matrices."""
+    result = lanes(0.0)
+    for i in range(len(left)):
+        result += real(left[i, i]) * real(right[i, i])
+        for j in range(i + 1, len(left)):
+            result += 2.0 * inner(left[i, j], right[i, j])
+    return result

@@ -1,12 +1,12 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The range of field conditions that a model trains on. A recipe may change any of them."""
+"""The range of conditions that a model trains on. A recipe may change any of them."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, structs
 
-from ..arrays.array import Array
+from ..arrays.uniform import UniformArray
 
 Share = Annotated[float, Meta(ge=0, le=1)]
 Decibels = Annotated[float, Meta(ge=-100, le=100)]
@@ -22,7 +22,7 @@ class SceneConditions(Struct, tag_field="kind", tag="field", forbid_unknown_fiel
     """Ranges, and the share of scenes that has each effect. Shares after ``ideal`` count the other scenes only.
 
     Attributes:
-        sizes: Spacing or radius in wavelengths. Left out, it is the array's usable band.
+        sizes: A line's spacing or a circle's radius in wavelengths. Left out, it is the array's usable band.
         snapshots: Window lengths.
         snr_db: SNR of the strongest source. Sources too weak for the window to show are not drawn.
         max_sources: Left out, one fewer than the elements.
@@ -30,18 +30,22 @@ class SceneConditions(Struct, tag_field="kind", tag="field", forbid_unknown_fiel
         close_pair: Two sources within a beamwidth.
         echo: A coherent echo within 6 dB of its parent, which counts as a source.
         correlated_sources: Sources so narrow in band that one window does not decorrelate them.
-        oversampled: Up to 16 samples for each independent one.
+        oversampled: Several samples for each independent one, which the estimator is not told: up to 16, on arrays
+            with elements enough to show it.
         ideal: A perfect array in free space with white noise.
-        array_errors: Gain, phase, position and coupling errors.
+        array_errors: Gain, phase, position and coupling errors of up to about 10 degrees.
+        rough: Antennas as they come: patterns that differ by 6 to 40 degrees and up to 3.5 dB rms, some of them
+            directive, on a mount that is a little askew.
+        nearby_metal: Posts or rails that re-radiate, within two wavelengths.
         uneven_noise: Noise floors that differ between channels.
         ambient_noise: Noise from all around, and so correlated between neighbours.
         scatter: A room or street: many stray rays, some coherent with their source and some delayed.
         scatter_db: Power of those rays together, relative to their source.
         weak_echo: Discrete coherent echoes 10 to 25 dB down, which are not sources.
         near_field: Curved wavefronts, from two apertures away or more.
-        elevation: Sources up to 35 degrees off the plane of a circle.
+        elevation: Sources off the horizon, mostly low but up to 85 degrees, on any array that is not a line.
         smear: Sources that move or have width, in angle or in frequency.
-        faults: A dead channel, a channel with a wrong phase, or no phase calibration at all.
+        faults: A dead, lossy, incoherent or turned channel, two swapped, or no phase calibration at all.
     """
 
     sizes: tuple[Size, Size] | None = None
@@ -55,26 +59,34 @@ class SceneConditions(Struct, tag_field="kind", tag="field", forbid_unknown_fiel
     oversampled: Share = 0.22
     ideal: Share = 0.33
     array_errors: Share = 0.85
+    rough: Share = 0.27
+    nearby_metal: Share = 0.1
     uneven_noise: Share = 0.8
     ambient_noise: Share = 0.1
     scatter: Share = 0.62
     scatter_db: tuple[Decibels, Decibels] = (-40, -3)
     weak_echo: Share = 0.2
     near_field: Share = 0.25
-    elevation: Share = 0.35
+    elevation: Share = 0.25
     smear: Share = 0.15
-    faults: Share = 0.03
+    faults: Share = 0.05
 
     def __post_init__(self) -> None:
         if any(low > high for low, high in (self.sizes or (0, 0), self.snapshots, self.snr_db, self.scatter_db)):
             raise ValueError("a range must give its lower end first")
 
-    def size_range(self, array: Array) -> tuple[float, float]:
+    @classmethod
+    def plain(cls, **settings: Any) -> "SceneConditions":
+        """Conditions with no effect but those in ``settings``."""
+        shares = [entry.name for entry in structs.fields(cls) if entry.type == Share]
+        return cls(**dict.fromkeys(shares, 0.0) | settings)
+
+    def size_range(self, array: UniformArray) -> tuple[float, float]:
         """``sizes``, or the usable band widened to hold an array that is given in wavelengths."""
         if self.sizes:
             return self.sizes
         low, high = LINE_SPACINGS
-        if array.circular:
+        if array.surrounds:
             low, high = (apart / (2 * np.sin(np.pi / array.elements)) for apart in CIRCLE_NEIGHBOURS)
             high = SQUARE_RADIUS_LIMIT if array.elements == 4 else high
         if not array.in_metres:

@@ -7,6 +7,8 @@ Every function works on a batch of N scenes. Lengths are in wavelengths and angl
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..arrays.directions import towards
+
 
 def complex_normal(rng: np.random.Generator, *shape: int) -> np.ndarray:
     """Circular Gaussian values of unit power, complex64."""
@@ -33,17 +35,16 @@ def wavefronts(
     responds exp(-2j pi (g - 1) / c) / g. For c = 0 that is the plane wave exp(+2j pi p.e).
 
     Args:
-        positions: [N, L, 2].
+        positions: [N, L, 3].
         angles: [N, K], clockwise from forward.
-        elevations: [N, K], above the array's plane.
+        elevations: [N, K], degrees up.
         curvatures: [N, K], one over the distance. Left out, the waves are plane.
 
     Returns:
         [N, L, K] complex64.
     """
     centred = (positions - positions.mean(axis=1, keepdims=True)).astype(np.float32)
-    radians, level = np.radians(angles, dtype=np.float32), np.cos(np.radians(elevations, dtype=np.float32))
-    along = centred @ np.stack([np.cos(radians) * level, -np.sin(radians) * level], axis=1)
+    along = centred @ towards(np.float32(angles), np.float32(elevations)).transpose(0, 2, 1)
     if curvatures is None:
         return phasors(along)
     curvature = np.asarray(curvatures, np.float32)[:, None, :]
@@ -62,7 +63,7 @@ def array_responses(
 
     Args:
         rng: Source of randomness.
-        positions: [N, L, 2].
+        positions: [N, L, 3].
         gain_db: Rms gain error, a scalar or [N].
         phase_deg: Rms phase error, a scalar or [N].
         coupling: Amplitude that leaks between neighbours (0.03 is -30 dB), a scalar or [N].
@@ -73,10 +74,11 @@ def array_responses(
     scenes, elements = positions.shape[:2]
     gain, phase = rng.standard_normal((2, scenes, elements), dtype=np.float32)
     gains = 10 ** (gain * _column(gain_db) / 20) * phasors(phase * _column(phase_deg) / 360)
-    points = (positions[..., 0] + 1j * positions[..., 1]).astype(np.complex64)
-    distances = np.abs(points[:, :, None] - points[:, None, :])
+    points = positions.astype(np.float32)
+    distances = np.sqrt(sum((axis[:, :, None] - axis[:, None, :]) ** 2 for axis in np.moveaxis(points, 2, 0)))
+    nearest = np.min(distances, axis=(1, 2), where=~np.eye(elements, dtype=bool), initial=np.inf, keepdims=True)
     start, decay = rng.random((2, scenes, 1, 1), dtype=np.float32)
-    falloff = np.maximum(distances / distances[:, :1, 1:2], 1) ** -(1 + 2 * decay)
+    falloff = np.maximum(distances / nearest, 1) ** -(1 + 2 * decay)
     leaks = _column(coupling)[..., None] * falloff * phasors(start - distances)
     leaks[:, np.arange(elements), np.arange(elements)] = 1
     return gains[:, :, None] * leaks

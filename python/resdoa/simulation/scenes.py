@@ -1,38 +1,57 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Random scenes under field conditions, drawn a batch at a time as covariances."""
+"""Random scenes as real arrays meet them, drawn a batch at a time as covariances."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..arrays.array import Array
+from ..arrays.directions import towards
+from ..arrays.uniform import UniformArray
+from .antennas import directive_gains, reradiation, ripples
 from .conditions import SceneConditions
+from .faults import add_faults
 from .physics import array_responses, complex_normal, draw_covariances, gram, phasors, wavefronts
 
+MOST_SOURCES = 15
 RAYS, DELAY_GROUPS = 28, 14
 STRONGEST_RAY = 10 ** (-9 / 20)
 FEWEST_INDEPENDENT_SAMPLES = 8
 
 
 class Windows(NamedTuple):
-    """``covariances`` [N, L, L], ``angles`` [N, K] NaN-padded, ``sizes`` [N] in wavelengths, ``snapshots`` [N]."""
+    """N scenes.
+
+    Attributes:
+        covariances: [N, L, L].
+        angles: [N, K] degrees as the array reports them, NaN-padded.
+        elevations: [N, K] degrees.
+        sizes: [N] a line's spacing or a circle's radius in wavelengths; 1 on any other array.
+        snapshots: [N].
+    """
 
     covariances: np.ndarray
     angles: np.ndarray
+    elevations: np.ndarray
     sizes: np.ndarray
     snapshots: np.ndarray
 
 
-def random_windows(rng: np.random.Generator, array: Array, conditions: SceneConditions, windows: int) -> Windows:
-    """Draw ``windows`` independent scenes for arrays of this kind and element count, over their range of sizes."""
-    return _Batch(rng, array, conditions, windows).draw()
+def random_windows(
+    rng: np.random.Generator, array: Array, conditions: SceneConditions, windows: int, sky: bool = False
+) -> Windows:
+    """Draw ``windows`` independent scenes; with ``sky``, of sources at any elevation.
+
+    A line or circle takes its range of sizes. Any other array must be in wavelengths.
+    """
+    return _Batch(rng, array, conditions, windows, sky).draw()
 
 
 def staged_windows(
     rng: np.random.Generator, array: Array, conditions: SceneConditions, angles: np.ndarray, snr_db: np.ndarray | float
 ) -> Windows:
     """Like :func:`random_windows`, with the sources given: ``angles`` [N, K], NaN-padded, and their ``snr_db``."""
-    batch = _Batch(rng, array, conditions, len(angles))
+    batch = _Batch(rng, array, conditions, len(angles), False)
     padding = ((0, 0), (0, batch.most - angles.shape[1]))
     batch.present, batch.angles = np.pad(np.isfinite(angles), padding), np.pad(np.nan_to_num(angles), padding)
     batch.amplitudes = np.pad(np.isfinite(angles) * 10 ** (snr_db / 20), padding).astype(np.float32)
@@ -41,7 +60,7 @@ def staged_windows(
 
 def noise_windows(
     rng: np.random.Generator,
-    array: Array,
+    array: UniformArray,
     conditions: SceneConditions,
     windows: int,
     snapshots: int,
@@ -54,6 +73,7 @@ def noise_windows(
     return Windows(
         draw_covariances(rng, floors * np.eye(array.elements), independent),
         np.full((windows, 1), np.nan),
+        np.zeros((windows, 1)),
         rng.uniform(*conditions.size_range(array), windows),
         np.full(windows, float(snapshots)),
     )
@@ -62,16 +82,19 @@ def noise_windows(
 class _Batch:
     """N scenes. Powers are relative to the noise of one element."""
 
-    def __init__(self, rng: np.random.Generator, array: Array, conditions: SceneConditions, windows: int) -> None:
+    def __init__(
+        self, rng: np.random.Generator, array: Array, conditions: SceneConditions, windows: int, sky: bool
+    ) -> None:
         self.rng, self.array, self.conditions, self.n = rng, array, conditions, windows
-        self.most = min(conditions.max_sources or array.elements, array.elements - 1)
+        self.most = min(conditions.max_sources or MOST_SOURCES, array.elements - 1)
         self.imperfect = rng.random(windows) >= conditions.ideal
-        self.sizes = self._sizes()
-        self.positions = (array.layout() * self.sizes[:, None, None]).astype(np.float32)
-        self.aperture = self.sizes * (2 if array.circular else array.elements - 1)
+        self.sizes, layout = self._sizes()
+        self.positions = (layout * self.sizes[:, None, None]).astype(np.float32)
+        self.aperture = self.sizes * np.ptp(layout, axis=0).max()
         self.snapshots, self.independent = self._lengths()
         self.present = np.arange(self.most) < self._counts()[:, None]
         self.angles = self._angles()
+        self.elevations = self._elevations(sky)
         self.amplitudes = self._amplitudes()
 
     def draw(self) -> Windows:
@@ -84,6 +107,7 @@ class _Batch:
         self.positions[flawed] += misplacement[:, None, None] * self.rng.standard_normal(self.positions[flawed].shape)
 
         signatures, smear = self._direct_paths()
+        askew = self._add_antennas(signatures)
         self._add_weak_echoes(signatures)
         rooms, delayed = self._add_scatter(signatures)
         columns = np.zeros((self.n, self.array.elements, self.most + 1 + DELAY_GROUPS), np.complex64)
@@ -93,9 +117,15 @@ class _Batch:
         responses = array_responses(self.rng, self.positions[flawed], gain_db, phase_deg, coupling)
         columns[flawed] = responses @ columns[flawed]
         noise = self._noise()
-        self._add_faults(columns, noise)
+        add_faults(self.rng, self._some(self.conditions.faults), columns, noise)
         covariances = draw_covariances(self.rng, gram(columns.astype(complex)) + noise, self.independent)
-        return Windows(covariances, np.where(self.present, self.angles, np.nan), self.sizes, self.snapshots)
+        angles = np.where(self.present, self.array.fold(self.angles + askew), np.nan)
+        return Windows(covariances, angles, self.elevations, self.sizes, self.snapshots)
+
+    def _waves(self, scenes: Any, angles: np.ndarray, *elevations_and_curvatures: np.ndarray) -> np.ndarray:
+        """Responses [n, L, K] of the array as it is believed to be."""
+        waves = wavefronts(self.positions[scenes], angles, *elevations_and_curvatures)
+        return waves * self.array.pattern.gains(angles).transpose(0, 2, 1) if self.array.pattern else waves
 
     def _some(self, share: float, imperfect_only: bool = True) -> np.ndarray:
         """Indices of the scenes that get an effect."""
@@ -110,18 +140,23 @@ class _Batch:
         chosen = self.rng.choice(len(parts), self.n, p=weights / weights.sum())
         return self.rng.uniform(lows[chosen], highs[chosen])
 
-    def _sizes(self) -> np.ndarray:
-        low, high = self.conditions.size_range(self.array)
-        if self.array.circular or self.conditions.sizes:
-            return self.rng.uniform(low, high, self.n)
-        return self._mixture((2, low, high), (5, 0.25, 0.5), (3, 0.45, 0.5))
+    def _sizes(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each scene's size, and the positions [L, 3] for a size of one."""
+        if not isinstance(self.array, UniformArray):
+            return np.ones(self.n), self.array.positions()
+        (low, high), layout = self.conditions.size_range(self.array), self.array.points / self.array.length
+        if self.array.surrounds or self.conditions.sizes:
+            return self.rng.uniform(low, high, self.n), layout
+        return self._mixture((2, low, high), (5, 0.25, 0.5), (3, 0.45, 0.5)), layout
 
     def _lengths(self) -> tuple[np.ndarray, np.ndarray]:
         low, high = np.log(self.conditions.snapshots)
         usual = np.clip(np.log([100, 2000]), low, high)
         snapshots = np.rint(np.exp(self._mixture((4, low, high), (5, *usual), (1, low, usual[0]))))
         independent, oversampled = snapshots.copy(), self._some(self.conditions.oversampled, False)
-        independent[oversampled] /= self._log_uniform(1, 16, len(oversampled))
+        # Streams measure their oversampling. What a caller hides shows only in the correlations that no source needs.
+        spare_correlations = self.array.elements * (self.array.elements - 1) - 2
+        independent[oversampled] /= self._log_uniform(1, min(1 + spare_correlations / 4, 16), len(oversampled))
         return snapshots, np.minimum(np.maximum(np.rint(independent), FEWEST_INDEPENDENT_SAMPLES), snapshots)
 
     def _counts(self) -> np.ndarray:
@@ -133,15 +168,30 @@ class _Batch:
 
     def _angles(self) -> np.ndarray:
         spread = self.rng.uniform(-1, 1, (self.n, self.most))
-        if self.array.circular:
+        if self.array.surrounds:
             angles = 180 * spread
         else:
             angles = np.where(self.rng.random(spread.shape) < 0.6, 90 * spread, np.degrees(np.arcsin(spread)))
+            angles += np.mean(self.array.field_of_view)
         if self.most > 1:
             pairs = self._some(self.conditions.close_pair, False)
             beamwidth = np.minimum(50 / self.aperture[pairs], 60)
             angles[pairs, 1] = angles[pairs, 0] + beamwidth * self.rng.uniform(-1, 1, len(pairs))
-        return angles if self.array.circular else np.degrees(np.arcsin(np.sin(np.radians(angles))))
+        return self.array.fold(angles)
+
+    def _elevations(self, sky: bool) -> np.ndarray:
+        """A line cannot tell elevation from azimuth, so its sources stay level and its angle is the cone's."""
+        elevations = np.zeros((self.n, self.most))
+        if sky:
+            lowest = 0 if self.array.is_flat else -0.7
+            sines = self.rng.uniform(lowest, 1, elevations.shape)
+            elevations = np.where(self.rng.random((self.n, 1)) < 0.5, 90 * sines, np.degrees(np.arcsin(sines)))
+            elevations[:, 1:2] = np.where(self.rng.random((self.n, 1)) < 0.1, elevations[:, :1], elevations[:, 1:2])
+        elif self.array.sees_elevation:
+            raised = self._some(self.conditions.elevation, imperfect_only=False)
+            highest = np.where(self.rng.random((len(raised), 1)) < 0.3, 85, 25)
+            elevations[raised] = highest * self.rng.random((len(raised), self.most)) ** 1.2
+        return elevations
 
     def _amplitudes(self) -> np.ndarray:
         low, high = self.conditions.snr_db
@@ -173,22 +223,33 @@ class _Batch:
 
     def _direct_paths(self) -> tuple[np.ndarray, np.ndarray]:
         """Each source's signature [N, L, K], and the incoherent part [N, L] that smearing the first one adds."""
-        elevations, curvatures = np.zeros((2, self.n, self.most), np.float32)
-        if self.array.circular:  # a line cannot tell elevation from azimuth, so its angle is the cone's
-            raised = self._some(self.conditions.elevation)
-            elevations[raised] = 35 * self.rng.random((len(raised), self.most)) ** 1.5
+        curvatures = np.zeros((self.n, self.most), np.float32)
         near = self._some(self.conditions.near_field)
         distances = np.maximum(self.aperture[near, None], 1) * self._log_uniform(2, 50, (len(near), self.most))
         curvatures[near] = 1 / distances
-        signatures = wavefronts(self.positions, self.angles, elevations, curvatures) * self.amplitudes[:, None, :]
+        signatures = self._waves(..., self.angles, self.elevations, curvatures) * self.amplitudes[:, None, :]
 
         smeared, smear = self._some(self.conditions.smear), np.zeros(signatures.shape[:2], np.complex64)
-        facing = np.radians(self.angles[smeared, :1]) * self.array.circular
+        # Motion changes the angle, and width in frequency the length of the direction vector.
+        facing = self.angles[smeared, 0] + 90 * (self.rng.random(len(smeared)) < 0.6)
         centred = self.positions[smeared] - self.positions[smeared].mean(axis=1, keepdims=True)
-        lever = centred[..., 0] * np.sin(facing) + centred[..., 1] * np.cos(facing)
-        lever /= np.sqrt(np.mean(lever**2, axis=1, keepdims=True))
+        lever = (centred @ towards(facing)[:, :, None])[..., 0]
+        lever /= np.sqrt(np.mean(lever**2, axis=1, keepdims=True)) + 1e-9
         smear[smeared] = signatures[smeared, :, 0] * lever * self._log_uniform(0.005, 0.1, (len(smeared), 1))
         return signatures, smear
+
+    def _add_antennas(self, signatures: np.ndarray) -> np.ndarray:
+        """Apply rough antennas and nearby metal. Returns the degrees [N, 1] by which each mount is askew."""
+        rng, rough, askew = self.rng, self._some(self.conditions.rough), np.zeros((self.n, 1))
+        phase_deg = self._log_uniform(6, 40, len(rough))
+        gain_db = np.minimum(phase_deg / 10 * self._log_uniform(0.4, 2.5, len(rough)), 3.5)
+        signatures[rough] *= ripples(rng, self.array.elements, self.angles[rough], gain_db, phase_deg)
+        askew[rough, 0] = rng.standard_normal(len(rough)) * np.minimum(phase_deg / 10, 2)
+        directive = rough[(rng.random(len(rough)) < 0.15) & self.array.surrounds]
+        signatures[directive] *= directive_gains(rng, self.positions[directive], self.angles[directive], 0.3)
+        near_metal = self._some(self.conditions.nearby_metal)
+        signatures[near_metal] *= reradiation(rng, self.positions[near_metal], self.angles[near_metal])
+        return askew
 
     def _add_weak_echoes(self, signatures: np.ndarray) -> None:
         scenes = self._some(self.conditions.weak_echo)
@@ -199,9 +260,7 @@ class _Batch:
                 * 10 ** (self.rng.uniform(-25, -10, shape) / 20)
                 * phasors(self.rng.random(shape))
             )
-            signatures[scenes] += (
-                wavefronts(self.positions[scenes], self.rng.uniform(-180, 180, shape)) * gains[:, None]
-            )
+            signatures[scenes] += self._waves(scenes, self.rng.uniform(-180, 180, shape)) * gains[:, None]
             scenes = scenes[self.rng.random(len(scenes)) < 0.5]
 
     def _add_scatter(self, signatures: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -216,7 +275,7 @@ class _Batch:
         centres = self.angles[rooms, :1] + (rng.random((n, 1)) < 0.5) * rng.uniform(-180, 180, (n, 1))
         angles = np.where(rng.random((n, 1)) < 0.25, centres + angles * rng.uniform(0.15, 0.6, (n, 1)), angles)
         elevations = np.degrees(np.arcsin(rng.random((n, RAYS)))) * np.clip(rng.uniform(-1, 1.5, (n, 1)), 0, 1)
-        rays = wavefronts(self.positions[rooms], angles, elevations)
+        rays = self._waves(rooms, angles, elevations)
         strengths = np.exp(rng.standard_normal((n, RAYS)) * np.maximum(rng.uniform(-0.6, 1.2, (n, 1)), 0))
         level = 10 ** (rng.triangular(low, low + 0.8 * (high - low), high + 1e-9, (n, 1)) / 20)
         strengths *= level / np.linalg.norm(strengths, axis=1, keepdims=True)
@@ -246,17 +305,3 @@ class _Batch:
         floors = 10 ** (floors_db / 20)
         noise[uneven] *= floors[:, :, None] * floors[:, None, :]
         return noise
-
-    def _add_faults(self, columns: np.ndarray, noise: np.ndarray) -> None:
-        """Train on broken arrays too, so that the network answers them with wide error bars or not at all."""
-        elements = self.array.elements
-        unplugged, silent, turned, uncalibrated = np.array_split(
-            self.rng.permutation(self._some(self.conditions.faults)), 4
-        )
-        channel = self.rng.integers(elements, size=self.n)
-        for scenes in (unplugged, silent):
-            columns[scenes, channel[scenes]] = 0
-        noise[silent, channel[silent], :] = noise[silent, :, channel[silent]] = 0
-        noise[silent, channel[silent], channel[silent]] = self._log_uniform(1e-8, 0.1, len(silent))
-        columns[turned, channel[turned]] *= phasors(self.rng.random((len(turned), 1)))
-        columns[uncalibrated] *= phasors(self.rng.random((len(uncalibrated), elements, 1)))

@@ -7,6 +7,7 @@ import numpy as np
 from tqdm import tqdm
 
 from ..arrays.array import Array
+from ..arrays.uniform import ULA
 from ..errors import ParameterError
 from ..estimation.network.card import PaperReadout
 from ..estimation.paper.equations import bin_angles, paper_features, read_angles, smoothed_labels
@@ -24,8 +25,8 @@ THRESHOLDS = np.arange(0.2, 0.61, 0.025)
 class PaperTask(Task):
     """Cases A, B and C of Liu (2020)."""
 
-    def __init__(self, recipe: Recipe, array: Array, conditions: PaperConditions) -> None:
-        if array.circular or array.in_metres:
+    def __init__(self, recipe: Recipe, array: Array | None, conditions: PaperConditions) -> None:
+        if not isinstance(array, ULA) or array.in_metres or array.pattern:
             raise ParameterError(f"the paper's recipes need a line in wavelengths, such as ula:8:0.5wl, not {array}")
         self._recipe, self._array, self._conditions = recipe, array, conditions
         self.inputs = array.elements**2

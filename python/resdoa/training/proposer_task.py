@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The default task: focused features of field scenes in; a spectrum, error bars and a count out."""
+"""The proposer's task: focused features in; a spectrum, error bars and a count out."""
 
 import math
 from functools import lru_cache
@@ -8,14 +8,16 @@ from typing import Any
 import numpy as np
 from keras import ops
 
-from ..arrays.array import Array
+from ..arrays.uniform import UniformArray
+from ..estimation.eigen import decompose
 from ..estimation.network.card import ProposerReadout
 from ..estimation.network.features import Features, feature_count, features
-from ..estimation.network.spectrum import BINS_PER_CELL, PEAK_LOGIT, output_count, read_proposals, spectrum_labels
+from ..estimation.network.spectrum import BINS_PER_CELL, PEAK_LOGIT, output_count, read_peaks, spectrum_labels
 from ..evaluation.scoring import coverage, match
+from ..peaks import vertex
 from ..simulation.conditions import SceneConditions
 from ..simulation.scenes import Windows, noise_windows, random_windows
-from .losses import spectrum_loss
+from .losses import quantile_loss, rarely_passed, spectrum_loss
 from .recipe import Recipe
 from .task import Predictor, Task
 
@@ -29,20 +31,18 @@ HIT_TOLERANCE = 0.125  # of a beamwidth, which is 1 / L turns
 USES, REUSE_DISTANCE = 3, 40
 # Noise windows per length, the share of them that may pass the gate, and their unevenness in dB and oversampling.
 GATE_NOISES = ((40_000, 4e-5, 0.0, 1), (10_000, 2.5e-3, 1.0, 4))
-# Two elements are not held to this one: they cannot tell it from a faint source, and would go deaf below -4 dB.
-NARROW_NOISE = (3000, 0.02, 1.0, 16)
 GATE_LENGTHS = (16, 64, 500, 5000, 1_000_000)
 
 
 class ProposerTask(Task):
     """Any number of sources at any SNR, on imperfect arrays in real places."""
 
-    def __init__(self, recipe: Recipe, array: Array, conditions: SceneConditions) -> None:
+    def __init__(self, recipe: Recipe, array: UniformArray, conditions: SceneConditions) -> None:
         self._recipe, self._array, self._conditions = recipe, array, conditions
         elements = array.elements
         self.bins = recipe.network.bins or max(16 * elements, 48)
         self.inputs, self.outputs = feature_count(elements), output_count(self.bins, elements)
-        width = 16 * (math.ceil(0.75 * elements) + 3 + array.circular)
+        width = 16 * (math.ceil(0.75 * elements) + 3 + array.surrounds)
         self.widths = [width, width, width + 16]
         self._drawn = lru_cache(REUSE_DISTANCE)(self._draw)
         self._validation = random_windows(np.random.default_rng([0, 1]), array, conditions, VALIDATION_WINDOWS)
@@ -54,7 +54,7 @@ class ProposerTask(Task):
     def _draw(self, key: int) -> tuple[np.ndarray, np.ndarray]:
         rng = np.random.default_rng([self._recipe.seed, 2, key])
         windows = random_windows(rng, self._array, self._conditions, self._recipe.optimiser.batch)
-        vectors, frames, _ = self._features(windows)
+        vectors, frames = self._features(windows)
         coordinates = self._array.coordinates(windows.angles, windows.sizes[:, None])
         return vectors, spectrum_labels(coordinates, frames, self.bins)
 
@@ -84,13 +84,19 @@ class ProposerTask(Task):
         return readout, self._scores(predict)
 
     def _features(self, windows: Windows) -> Features:
-        return features(windows.covariances, self._array.circular, windows.sizes, windows.snapshots)
+        return features(
+            decompose(windows.covariances),
+            np.arange(len(windows.sizes)),
+            self._array.surrounds,
+            windows.sizes,
+            windows.snapshots,
+        )
 
     def _scores(self, predict: Predictor) -> dict[str, float]:
         """Scores of the network alone, in the array's coordinate, so that they mean the same at every size."""
         windows = self._validation
-        vectors, frames, _ = self._features(windows)
-        found, errors, _ = read_proposals(predict(vectors), frames, self.bins)
+        vectors, frames = self._features(windows)
+        found, errors, _ = read_peaks(predict(vectors), frames, self.bins)
         truths = self._array.coordinates(windows.angles, windows.sizes[:, None])
         return {
             "validation_f": match(360 * found, 360 * truths, 360 * HIT_TOLERANCE / self._array.elements).f,
@@ -98,13 +104,12 @@ class ProposerTask(Task):
         }
 
     def _gate(self, predict: Predictor, snapshots: int) -> float:
-        """The log-odds of a source that noise rarely reaches. Its tail is exponential, so a few cases fix it."""
-        rng, levels = np.random.default_rng([0, 3, snapshots]), [-3.0]
-        for windows, allowed, uneven_db, oversampling in GATE_NOISES + (NARROW_NOISE,) * (self._array.elements > 2):
+        """The log-odds of a source that noise rarely reaches."""
+        rng, levels = np.random.default_rng([0, 3, snapshots]), []
+        for windows, allowed, uneven_db, oversampling in GATE_NOISES:
             noise = noise_windows(rng, self._array, self._conditions, windows, snapshots, uneven_db, oversampling)
-            vectors, frames, _ = self._features(noise)
-            highest = np.sort(read_proposals(predict(vectors), frames, self.bins).presence)[-60:]
-            levels.append(highest[0] + np.mean(highest - highest[0]) * np.log(len(highest) / windows / allowed))
+            vectors, frames = self._features(noise)
+            levels.append(rarely_passed(read_peaks(predict(vectors), frames, self.bins).presence, windows * allowed))
         return round(float(max(levels)), 2)
 
 
@@ -112,12 +117,12 @@ def _error_bar_loss(spectrum: Any, ways: Any, log_errors: Any) -> Any:
     """Quantile loss that teaches each peak how far its own vertex lies from the nearest source."""
     before, after = ops.roll(spectrum, 1, axis=1), ops.roll(spectrum, -1, axis=1)
     is_peak = ops.cast(spectrum > ops.maximum(ops.maximum(before, after), PEAK_LOGIT), "float32")
-    vertex = 0.5 * (after - before) / ops.maximum(2 * spectrum - before - after, 1e-6)
-    log_miss = is_peak * ops.log(ops.abs(ways - vertex) + LEAST_ERROR)
+    offsets = ops.where(is_peak > 0, vertex(before, spectrum, after)[0], 0.0)
+    log_miss = is_peak * ops.log(ops.abs(ways - offsets) + LEAST_ERROR)
 
     def per_cell(values: Any) -> Any:
         return ops.sum(ops.reshape(values, (-1, log_errors.shape[1], BINS_PER_CELL)), axis=2)
 
     peaks = per_cell(is_peak)
     excess = per_cell(log_miss) - peaks * log_errors
-    return ops.sum(ops.maximum(COVERAGE * excess, (COVERAGE - 1) * excess), axis=1)
+    return ops.sum(quantile_loss(excess, COVERAGE), axis=1)

@@ -6,13 +6,18 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, ValidationError, convert, field
 
+from ..arrays.array import Array
+from ..arrays.text import parse_array
+from ..arrays.uniform import UniformArray
 from ..errors import ModelError, ParameterError
 from ..estimation.network.card import read_card
 from ..simulation.conditions import SceneConditions
 from ..simulation.paper import PaperConditions
 from ..storage import read_yaml
 
-VERSION = 1
+VERSION = 2  # adds keys; a recipe of version 1 reads as it is
+ANY_ARRAY = "any"
+MOST_PROPOSER_ELEMENTS = 16
 BUILT_IN = Path(__file__).parent / "recipes"
 
 Dropout = Annotated[float, Meta(ge=0, lt=1)]
@@ -42,10 +47,14 @@ class Optimiser(Struct, forbid_unknown_fields=True, kw_only=True):
 
 
 class Recipe(Struct, forbid_unknown_fields=True, kw_only=True):
-    """One training run. It ends after ``samples`` or ``minutes``, whichever comes first."""
+    """One training run. It ends after ``samples`` or ``minutes``, whichever comes first.
+
+    Its ``role`` is that of the model it makes. Left out, a line or circle that can have a proposer gets one.
+    """
 
     version: int = VERSION
     array: str = "ula:8:0.5wl"
+    role: Literal["proposer", "judge"] | None = None
     seed: Annotated[int, Meta(ge=0)] = 0
     samples: Annotated[int, Meta(ge=1)] | None = None
     minutes: Annotated[float, Meta(gt=0, le=1e6)] | None = None
@@ -53,6 +62,17 @@ class Recipe(Struct, forbid_unknown_fields=True, kw_only=True):
     optimiser: Optimiser = field(default_factory=Optimiser)
     scenes: SceneConditions | PaperConditions = field(default_factory=SceneConditions)
     departures: list[str] = []
+
+    def target(self) -> Array | None:
+        """The array to train for, or None for every array."""
+        return None if self.array == ANY_ARRAY else parse_array(self.array)
+
+    def makes_judge(self) -> bool:
+        return self.role == "judge" if self.role else not can_have_proposer(self.target())
+
+
+def can_have_proposer(array: Array | None) -> bool:
+    return isinstance(array, UniformArray) and not array.pattern and array.elements <= MOST_PROPOSER_ELEMENTS
 
 
 def load_recipe(name_or_path: str) -> Recipe:

@@ -3,21 +3,21 @@
 
 import sys
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
-from ..arrays.array import Array
-from ..arrays.text import parse_array
-from ..checks import MAX_NETWORK_ELEMENTS
+from ..arrays.uniform import UniformArray
 from ..errors import ModelError, ParameterError
 from ..estimation.network.card import Card, checksum, read_card, read_network, write_model
 from ..simulation.paper import PaperConditions
 from .checkpoint import CHECKPOINT_FILE, Progress, load_checkpoint
 from .curves import plot_curves
+from .judge_task import JudgeTask
 from .loop import Trainer
 from .paper_task import PaperTask
 from .proposer_task import ProposerTask
-from .recipe import Recipe
+from .recipe import MOST_PROPOSER_ELEMENTS, Recipe, can_have_proposer
 from .task import Task
 
 CURVES_FILE = "training.png"
@@ -25,17 +25,17 @@ CURVES_FILE = "training.png"
 
 def train(recipe: Recipe, folder: Path, command: str, start: Path | None = None) -> Card:
     """Train from scratch, or from the model in the folder ``start``, and write the model to ``folder``."""
-    array = parse_array(recipe.array)
     progress = Progress(recipe=recipe, commands=[command])
     if start:
         from .export import weights_of
 
         parent = read_card(start)
-        if (parent.kind, parent.elements) != (array.kind, array.elements):
-            raise ModelError(f"{start} is for {parent.kind}:{parent.elements}, not {array}: start from another model")
+        if (parent.kind, parent.elements) != _serves(recipe):
+            made_for = "a judge" if parent.kind == "any" else f"for {parent.kind}:{parent.elements}"
+            raise ModelError(f"{start} is {made_for}, which does not suit {recipe.array}: start from another model")
         weights = weights_of(read_network(start, parent))
         progress.commands[:0], progress.inherited_samples = parent.commands, parent.samples_seen
-    task = _task(recipe, array)
+    task = _task(recipe)
     trainer = Trainer(task, progress, folder)
     if start:
         trainer.start_from(weights)
@@ -46,22 +46,35 @@ def train(recipe: Recipe, folder: Path, command: str, start: Path | None = None)
 def resume(folder: Path) -> Card:
     """Go on from the checkpoint in ``folder``, with the recipe that it holds."""
     progress, variables = load_checkpoint(folder)
-    task = _task(progress.recipe, parse_array(progress.recipe.array))
+    task = _task(progress.recipe)
     trainer = Trainer(task, progress, folder)
     trainer.restore(variables)
     return _complete(trainer, task, progress, folder)
 
 
-def _task(recipe: Recipe, array: Array) -> Task:
+def _task(recipe: Recipe) -> Task:
     """The recipe's task. Fills in the recipe's defaults, so that checkpoints and cards hold the whole of it."""
-    if array.elements > MAX_NETWORK_ELEMENTS:
-        raise ParameterError(f"networks serve up to {MAX_NETWORK_ELEMENTS} elements: use the method music for {array}")
-    scenes = recipe.scenes
-    task = (
-        PaperTask(recipe, array, scenes) if isinstance(scenes, PaperConditions) else ProposerTask(recipe, array, scenes)
-    )
+    array, scenes = recipe.target(), recipe.scenes
+    task: Task
+    if isinstance(scenes, PaperConditions):
+        task = PaperTask(recipe, array, scenes)
+    elif recipe.makes_judge():
+        task = JudgeTask(recipe, array, scenes)
+    elif isinstance(array, UniformArray) and can_have_proposer(array):
+        task = ProposerTask(recipe, array, scenes)
+    else:
+        raise ParameterError(
+            f"a proposer needs a uniform line or circle of up to {MOST_PROPOSER_ELEMENTS} ideal antennas, not "
+            f"{recipe.array}: leave the role out, to tune a judge"
+        )
     recipe.network.widths, recipe.network.bins = recipe.network.widths or task.widths, task.bins
     return task
+
+
+def _serves(recipe: Recipe) -> tuple[Any, int | None]:
+    """The kind of array and the element count that the recipe's card states."""
+    array = recipe.target()
+    return ("any", None) if recipe.makes_judge() or not array else (array.kind, array.elements)
 
 
 def _complete(trainer: Trainer, task: Task, progress: Progress, folder: Path) -> Card:
@@ -70,10 +83,10 @@ def _complete(trainer: Trainer, task: Task, progress: Progress, folder: Path) ->
 
     print("calibrating and exporting", file=sys.stderr)
     readout, scores = task.finish(trainer.predict)
-    network, array = to_litert(trainer.model), parse_array(progress.recipe.array)
+    network, (kind, elements) = to_litert(trainer.model), _serves(progress.recipe)
     card = Card(
-        kind="uca" if array.circular else "ula",
-        elements=array.elements,
+        kind=kind,
+        elements=elements,
         readout=readout,
         commands=progress.commands,
         samples_seen=progress.inherited_samples + progress.samples,

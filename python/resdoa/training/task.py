@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..estimation.network.card import PaperReadout, ProposerReadout
+from ..estimation.network.card import Readout
 
 Predictor = Callable[[np.ndarray], np.ndarray]
 
@@ -18,13 +18,13 @@ class Task(ABC):
     Attributes:
         inputs: Length of the feature vector.
         outputs: Number of logits.
-        bins: How many of the logits are the spectrum.
+        bins: How many of the logits are the spectrum, if any are.
         widths: Stage widths for a recipe that gives none.
     """
 
     inputs: int
     outputs: int
-    bins: int
+    bins: int | None
     widths: list[int]
 
     @abstractmethod
@@ -40,5 +40,5 @@ class Task(ABC):
         """A quick F-score on scenes that are never trained on."""
 
     @abstractmethod
-    def finish(self, predict: Predictor) -> tuple[ProposerReadout | PaperReadout, dict[str, float]]:
+    def finish(self, predict: Predictor) -> tuple[Readout, dict[str, float]]:
         """Calibrate the read-out of the trained network, and score it for the model card."""

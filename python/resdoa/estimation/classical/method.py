@@ -5,70 +5,68 @@ import numpy as np
 
 from ... import checks
 from ...arrays.array import Array
-from ...arrays.uniform import responses
+from ...arrays.uniform import ULA
 from ...errors import ParameterError
-from ..likelihood.batch import Likelihood
-from ..method import Directions, Method
-from . import subspace as classical
+from ..method import Batch, Directions, SpectralMethod
+from . import subspace
+from .scanning import scan_for_peaks
 
-POINTS_PER_BEAMWIDTH = 64
 SPECTRUM_RANGE_DB = (10, 40)
 
 
-class Classical(Method):
-    """One of the methods in :mod:`..dsp.classical`."""
+class Classical(SpectralMethod):
+    """One of the methods in :mod:`.subspace`."""
 
     def __init__(self, array: Array, method: str, sources: int | str | None, forward_backward: bool) -> None:
-        if array.circular and method in classical.LINE_METHODS:
-            raise ParameterError(f"{method} needs a line, and {array} is a circle: use the method music")
-        if forward_backward and array.circular and array.elements % 2:
+        if method in subspace.LINE_METHODS and (not isinstance(array, ULA) or array.pattern):
             raise ParameterError(
-                f"forward-backward averaging needs opposite elements, which {array} lacks: turn it off"
+                f"{method} needs a uniform line of ideal antennas, not {array!r}: use the method music"
             )
-        self._array, self._method, self._forward_backward = array, method, forward_backward
+        if forward_backward and array.opposites is None:
+            raise ParameterError(
+                f"forward-backward averaging needs ideal antennas in opposite pairs, which {array} lacks: turn it off"
+            )
+        self._array, self._method = array, method
+        self._opposites = array.opposites if forward_backward else None
         self._sources: int | str
         if sources is None or isinstance(sources, str):
-            self._sources = checks.choice("the rule that counts sources", sources or "mdl", classical.COUNT_RULES)
+            self._sources = checks.choice("the rule that counts sources", sources or "mdl", subspace.COUNT_RULES)
         else:
             self._sources = checks.whole("sources", sources, 1, array.elements - 1)
 
-    def check(self, size: float | None, snapshots: int | None) -> None:
+    def check(self, frequency: float | None, snapshots: float | None) -> None:
         if self._sources == "mdl" and snapshots is not None and snapshots < self._array.elements:
             raise ParameterError(
-                f"{snapshots} snapshots cannot count sources on {self._array.elements} elements: use longer windows, "
+                f"{snapshots:g} snapshots cannot count sources on {self._array.elements} elements: use longer windows, "
                 "or give the number of sources"
             )
 
-    def locate(self, covariances: np.ndarray, likelihood: Likelihood, size: float) -> Directions:
-        eigenvalues, vectors, counts = self._subspaces(covariances, likelihood.snapshots)
+    def locate(self, batch: Batch) -> Directions:
+        eigenvalues, vectors, counts = self._subspaces(batch)
+        array, matrices = self._array, subspace.method_matrices(self._method, eigenvalues, vectors, counts)
+        if self._method in subspace.SPECTRAL_METHODS:
+            heights = matrices if self._method == "bartlett" else -matrices
+            return Directions(scan_for_peaks(array, batch, heights, counts))
+        assert isinstance(array, ULA)
+        sizes = array.size(batch.frequency) * batch.likelihood.stretch[:, None]
         if self._method == "esprit":
-            return Directions(classical.esprit(vectors, counts), None, eigenvalues)
-        array, matrices = self._array, classical.method_matrices(self._method, eigenvalues, vectors, counts)
-        if self._method == "root-music":
-            return Directions(classical.root_music(matrices, counts, size), None, eigenvalues)
-        points = POINTS_PER_BEAMWIDTH * max(array.elements, int(12 * size) * array.circular)
-        closed = array.circular or size >= 0.5
-        reach = points // 2 if closed else int(size * points) + 2
-        grid = np.arange(-reach, reach + (not closed)) / points
-        forms = classical.quadratic_forms(matrices, responses(array.elements, array.circular, size, grid))
-        heights = forms if self._method == "bartlett" else -forms
-        return Directions(classical.highest_peaks(heights, grid, counts, array.elements - 1, closed), None, eigenvalues)
+            return Directions(array.directions(subspace.esprit(vectors, counts), sizes))
+        return Directions(array.directions(subspace.root_music(matrices, counts, sizes), sizes))
 
-    def spectrum(self, covariances: np.ndarray, snapshots: int, size: float, angles: np.ndarray) -> np.ndarray:
-        """The method's spectrum in dB, over its own depth. Root-MUSIC and ESPRIT have none, and show MUSIC's."""
-        matrices = classical.method_matrices(self._method, *self._subspaces(covariances, snapshots))
-        array = self._array
-        forms = classical.quadratic_forms(
-            matrices, responses(array.elements, array.circular, size, array.coordinates(angles, size))
-        )
+    def spectrum(self, batch: Batch, angles: np.ndarray) -> np.ndarray:
+        """The method's spectrum on the horizon in dB, over its own depth. Root-MUSIC and ESPRIT show MUSIC's."""
+        matrices = subspace.method_matrices(self._method, *self._subspaces(batch))
+        forms = subspace.quadratic_forms(matrices, self._array.steering(angles, batch.frequency))
         levels = (10 if self._method == "bartlett" else -10) * np.log10(np.maximum(forms, 1e-12))
         depth = np.clip(np.ptp(levels, axis=1, keepdims=True), *SPECTRUM_RANGE_DB)
         return np.maximum(1 + (levels - levels.max(axis=1, keepdims=True)) / depth, 0)
 
-    def _subspaces(self, covariances: np.ndarray, snapshots: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        if self._forward_backward:
-            covariances = classical.forward_backward(covariances, self._array.circular)
-        eigenvalues, vectors = classical.eigendecomposition(covariances)
+    def _subspaces(self, batch: Batch) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        covariances = batch.covariances
+        if self._opposites is not None:
+            covariances = subspace.forward_backward(covariances, self._opposites)
+        eigenvalues, vectors = subspace.eigendecomposition(covariances)
         if isinstance(self._sources, int):
             return eigenvalues, vectors, np.full(len(covariances), self._sources)
-        return eigenvalues, vectors, classical.count_sources(eigenvalues, snapshots, self._sources)
+        snapshots = batch.likelihood.snapshots[:, None]
+        return eigenvalues, vectors, subspace.count_sources(eigenvalues, snapshots, self._sources)

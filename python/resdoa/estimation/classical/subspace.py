@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Classical estimators for any element count. Each maps covariances to coordinates in turns.
+"""Classical estimators for any element count.
 
 With eigenvectors split into a signal part Es and a noise part En, and a(u) the array's response:
 
@@ -22,11 +22,9 @@ COUNT_RULES = ("mdl", "threshold", "gap")
 THRESHOLD_OVER_NOISE, THRESHOLD_UNDER_STRONGEST, LEAST_GAP = 4.0, 10**1.2, 1.3
 
 
-def forward_backward(covariances: np.ndarray, circular: bool) -> np.ndarray:
-    """(R + J R* J) / 2, where J swaps each element with the one opposite. It decorrelates one echo."""
-    elements = covariances.shape[1]
-    opposite = np.roll(np.arange(elements), elements // 2) if circular else np.arange(elements)[::-1]
-    return (covariances + covariances[:, opposite][:, :, opposite].conj()) / 2
+def forward_backward(covariances: np.ndarray, opposites: np.ndarray) -> np.ndarray:
+    """(R + J R* J) / 2, where J swaps each element with its entry in ``opposites``. It decorrelates one echo."""
+    return (covariances + covariances[:, opposites][:, :, opposites].conj()) / 2
 
 
 def eigendecomposition(covariances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -35,7 +33,7 @@ def eigendecomposition(covariances: np.ndarray) -> tuple[np.ndarray, np.ndarray]
     return np.maximum(eigenvalues[:, ::-1], 0) + LOADING, vectors[:, :, ::-1]
 
 
-def count_sources(eigenvalues: np.ndarray, snapshots: float, rule: str) -> np.ndarray:
+def count_sources(eigenvalues: np.ndarray, snapshots: float | np.ndarray, rule: str) -> np.ndarray:
     """Source counts [N] from positive ``eigenvalues`` [N, L], largest first.
 
     ``mdl`` is the minimum description length of Wax and Kailath (1985). ``threshold`` counts eigenvalues 6 dB over
@@ -68,32 +66,14 @@ def method_matrices(method: str, eigenvalues: np.ndarray, vectors: np.ndarray, c
 
 
 def quadratic_forms(matrices: np.ndarray, responses: np.ndarray) -> np.ndarray:
-    """a^H M a for every M in [N, L, L] and a in ``responses`` [G, L], as one real product: [N, G]."""
+    """a^H M a / a^H a for every M in [N, L, L] and a in ``responses`` [G, L], as one real product: [N, G]."""
+    responses = responses / np.linalg.norm(responses, axis=1, keepdims=True)
     pairs = (responses[:, :, None] * responses[:, None, :].conj()).reshape(len(responses), -1)
     return matrices.reshape(len(matrices), pairs.shape[1]).view(float) @ pairs.view(float).T
 
 
-def highest_peaks(heights: np.ndarray, grid: np.ndarray, counts: np.ndarray, most: int, closed: bool) -> np.ndarray:
-    """The ``counts`` highest peaks of ``heights`` [N, G] on an even ``grid``, refined by parabolas: [N, most].
-
-    A ``closed`` grid runs round a ring. An open one has a spare point at each end.
-    """
-    before, after = np.roll(heights, 1, axis=1), np.roll(heights, -1, axis=1)
-    is_peak = (heights > before) & (heights >= after)
-    is_peak[:, [0, -1]] &= closed
-    rows, columns = np.nonzero(is_peak)
-    top, before, after = heights[rows, columns], before[rows, columns], after[rows, columns]
-    offsets = 0.5 * (after - before) / (2 * top - before - after)
-    order = np.lexsort((-(top + 0.25 * (after - before) * offsets), rows))
-    ranks = np.arange(len(rows)) - np.searchsorted(rows, rows)
-    kept = ranks < counts[rows]
-    coordinates = np.full((len(heights), most), np.nan)
-    coordinates[rows[kept], ranks[kept]] = (grid[columns] + offsets * (grid[1] - grid[0]))[order][kept]
-    return coordinates
-
-
-def root_music(projectors: np.ndarray, counts: np.ndarray, visible: float) -> np.ndarray:
-    """Coordinates [N, L - 1] from noise ``projectors`` [N, L, L], among roots with |u| up to ``visible``."""
+def root_music(projectors: np.ndarray, counts: np.ndarray, visible: np.ndarray) -> np.ndarray:
+    """Phase steps [N, L - 1] from noise ``projectors`` [N, L, L], among roots with |u| up to ``visible`` [N, 1]."""
     windows, elements = projectors.shape[:2]
     degree = 2 * elements - 2
     polynomial = np.stack([np.trace(projectors, lag, 1, 2) for lag in range(elements - 1, -elements, -1)], axis=1)
@@ -109,7 +89,7 @@ def root_music(projectors: np.ndarray, counts: np.ndarray, visible: float) -> np
 
 
 def esprit(vectors: np.ndarray, counts: np.ndarray) -> np.ndarray:
-    """Coordinates [N, L - 1] from eigenvectors [N, L, L] as columns, largest eigenvalue first, by least squares."""
+    """Phase steps [N, L - 1] from eigenvectors [N, L, L] as columns, largest eigenvalue first, by least squares."""
     coordinates = np.full((len(vectors), vectors.shape[1] - 1), np.nan)
     for count in np.unique(counts[counts > 0]):
         signal = vectors[counts == count, :, :count]

@@ -1,82 +1,100 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The Gaussian likelihood of a batch of windows: fits under two signal models, and the test of whether they hold.
+"""The Gaussian likelihood of a batch of windows: fits of given source counts under three models."""
 
-Scaled by 2 T, the misfit of a true model is chi-squared, with one degree of freedom for each of the L^2 real numbers
-in the covariance, less the fitted ones.
-"""
-
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
+from ..eigen import Eigen, compose
+from . import pairs
 from .correlated import fit_correlated
-from .fits import Fits
+from .description import describe
+from .fits import SNAPSHOTS, STRETCH, Fits
 from .independent import fit_independent
-from .pairs import best_pairs
+from .steering import Manifold
 
 STEPS = 16
-REJECTION_SCORE = 3.3  # a true model fails once in 2000 windows
+# Variance of each element's response that subspace fitting allows for: 2 degrees rms (Viberg and Swindlehurst 1994).
+ARRAY_ERROR = 1e-3
 
 
-class SignalModel(NamedTuple):
-    """A fitting kernel, and how many real numbers it fits for a source count."""
-
-    fit: Any
-    unknowns: Callable[[np.ndarray], np.ndarray]
-
-
-INDEPENDENT = SignalModel(fit_independent, lambda count: 2 * count + 1)
-CORRELATED = SignalModel(fit_correlated, lambda count: count * count + count + 1)
+def bartlett_scale(elements: int, snapshots: Any) -> Any:
+    """2 T, with Bartlett's correction for short windows: what turns a misfit into chi-squared."""
+    return np.maximum(2 * snapshots - (2 * elements**2 - 1) / (3 * elements), 1.0)
 
 
 class Likelihood:
-    """Fits windows of one array and one length.
+    """Fits the windows of one array in one band.
+
+    Every fit takes ``windows`` [M], which index the batch, and directions [M, K, 3] to start from. With ``grow``, it
+    also finds where a further source would help most.
 
     Args:
-        covariances: [N, L, L] complex64, finite, with a positive trace of any scale.
-        circular: Whether the array is a circle rather than a line.
-        size: Spacing or radius in wavelengths.
-        snapshots: Window length T.
-
-    Attributes:
-        scale: What turns a misfit into chi-squared: 2 T, corrected for short windows.
+        eigen: The N windows.
+        manifold: The array.
+        stretch: Each window's frequency over the manifold's: a scalar or [N].
+        snapshots: Independent samples T: a scalar or [N].
     """
 
-    def __init__(self, covariances: np.ndarray, circular: bool, size: float, snapshots: float) -> None:
-        windows, n = covariances.shape[:2]
-        self._covariances = covariances.reshape(windows, n * n)
-        self._setting = n, circular, float(size), float(snapshots)
-        self.elements, self.snapshots = n, snapshots
-        self.scale = max(2 * snapshots - (2 * n * n - 1) / (3 * n), 1.0)  # Bartlett's correction
+    def __init__(
+        self, eigen: Eigen, manifold: Manifold, stretch: float | np.ndarray, snapshots: float | np.ndarray
+    ) -> None:
+        self.eigen, self.manifold = eigen, manifold
+        windows, self.elements = eigen.values.shape
+        self.settings = np.empty((windows, 2))
+        self.settings[:, STRETCH], self.settings[:, SNAPSHOTS] = stretch, snapshots
+        self.stretch, self.snapshots = self.settings[:, STRETCH], self.settings[:, SNAPSHOTS]
 
-    def fit(self, model: SignalModel, windows: np.ndarray, start: np.ndarray, steps: int = STEPS) -> Fits:
-        """Fit ``windows`` [M] from the coordinates ``start`` [M, L - 1], whose NaN padding is on the right."""
-        fits = Fits.starting_at(start)
-        model.fit(self._covariances, windows, *self._setting, steps, fits.table)
+    def on(self, manifold: Manifold) -> "Likelihood":
+        """The same windows over another domain of directions."""
+        return Likelihood(self.eigen, manifold, self.stretch, self.snapshots)
+
+    def fit_independent(self, windows: np.ndarray, start: np.ndarray, grow: bool = True) -> Fits:
+        """Uncorrelated sources. This reaches the Cramer-Rao bound on a clean array."""
+        fits = Fits.starting_at(windows, start)
+        fit_independent(self.manifold, self.eigen, self.settings, STEPS, grow and self._has_room(fits), fits)
         return fits
 
-    def fit_best_pair(self, windows: np.ndarray) -> Fits:
-        """Two sources of any correlation, from a search of every pair of directions."""
-        n, circular, size, _ = self._setting
-        start = np.full((len(windows), n - 1), np.nan)
-        start[:, :2] = best_pairs(self._covariances[windows].reshape(-1, n, n), circular, size)
-        return self.fit(CORRELATED, windows, start)
+    def fit_correlated(self, windows: np.ndarray, start: np.ndarray, grow: bool = True) -> Fits:
+        """Sources of any correlation, as echoes are."""
+        return self._fit_matrices(self.eigen.covariances, windows, windows, start, STEPS, grow)
 
-    def describe(self, coordinates: np.ndarray) -> Fits:
-        """Powers, bounds and fit of every window at ``coordinates`` [N, L - 1], which stay as they are."""
-        return self.fit(CORRELATED, np.arange(len(coordinates)), coordinates, steps=0)
+    def fit_subspace(self, windows: np.ndarray, fewer: np.ndarray) -> Fits:
+        """One source more than the directions ``fewer`` [M, K - 1, 3], fitted to the first K eigenvectors.
 
-    def freedom(self, model: SignalModel, fits: Fits) -> np.ndarray:
-        """Degrees of freedom left in the misfit."""
-        return np.maximum(self.elements**2 - model.unknowns(fits.counts), 1)
+        Strong eigenvectors count alike, so that the array errors of a loud source do not pull a faint one.
+        """
+        count, places = fewer.shape[1] + 1, np.arange(len(windows))
+        signal, noise = np.split(self.eigen.values[windows], [count], axis=1)
+        noise = noise.mean(axis=1, keepdims=True)
+        sampling = signal * noise / ((signal - noise) ** 2 * self.snapshots[windows, None] + 1e-30)
+        subspaces = compose(self.eigen, windows, 1 / (sampling + ARRAY_ERROR / self.elements) + 1e-12)
+        start = self._fit_matrices(subspaces, places, windows, fewer, 0, True).grown()
+        return self._fit_matrices(subspaces, places, windows, start, STEPS, False)
 
-    def dispersion(self, model: SignalModel, fits: Fits) -> np.ndarray:
-        """Chi-squared per degree of freedom: near 1 where the model holds, and near k with k-fold oversampling."""
-        return self.scale * fits.misfit / self.freedom(model, fits)
+    def best_pairs(self, windows: np.ndarray) -> Fits:
+        """Two unfitted directions from a search of every pair on the grid; for no window if the grid is very fine."""
+        windows = windows[: len(windows) * (len(self.manifold.grid) <= pairs.MOST_POINTS)]
+        points = np.zeros((len(windows), 2))
+        if len(windows):
+            pairs.best_pairs(self.manifold, self.eigen, windows, points)
+        return Fits.starting_at(windows, self.manifold.grid[points.astype(int)])
 
-    def excess(self, model: SignalModel, fits: Fits) -> np.ndarray:
-        """Chi-squared beyond the most that sampling explains (Wilson and Hilferty); negative where the model holds."""
-        freedom = self.freedom(model, fits)
-        spread = 2 / (9 * freedom)
-        return self.scale * fits.misfit - freedom * (1 - spread + REJECTION_SCORE * np.sqrt(spread)) ** 3
+    def describe(self, fits: Fits) -> Fits:
+        """Fill in how well ``fits`` explain their windows, and each source's power, bound and standing."""
+        describe(self.manifold, self.eigen, self.settings, fits)
+        return fits
+
+    def chi_squared(self, windows: np.ndarray, misfits: np.ndarray) -> np.ndarray:
+        """``misfits`` as chi-squared: for a true model, one degree of freedom for each unfitted number of the L^2."""
+        return misfits * bartlett_scale(self.elements, self.snapshots[windows])
+
+    def _fit_matrices(
+        self, matrices: np.ndarray, places: np.ndarray, windows: np.ndarray, start: np.ndarray, steps: int, grow: bool
+    ) -> Fits:
+        fits = Fits.starting_at(windows, start)
+        fit_correlated(self.manifold, matrices, places, self.settings, steps, grow and self._has_room(fits), fits)
+        return fits
+
+    def _has_room(self, fits: Fits) -> bool:
+        return fits.count < self.elements - 1

@@ -6,14 +6,15 @@ For given directions, with A+ the pseudo-inverse of A and Q = I - A A+,
     s = tr(Q S) / (L - K),   P = A+ (S - s I) A+^H,
 
 and Gauss-Newton steps on tr(Q S) move the directions, with g = 2 Re diag(A+ S Q D) and
-F = 2 Re[(D^H Q D) o (A+ S A+^H)^T], where D holds the slopes da/du. With no steps, it describes given directions.
+F = 2 Re[(D^H Q D) o (A+ S A+^H)^T], where D holds the slopes. Given a weighted signal subspace in place of S, the
+same steps are weighted subspace fitting (Viberg and Ottersten 1991).
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...kernels.compiling import helper, kernel
+from ...kernels.compiling import helper, kernel, routine
 from ...kernels.lanes import (
     WIDTH,
     complexes,
@@ -23,157 +24,151 @@ from ...kernels.lanes import (
     join,
     lanes,
     larger,
-    log,
-    power,
     real,
     reals,
     scatter,
-    smaller,
-    sqrt,
     total,
     where,
 )
-from ...kernels.matrices import LOADING, apply, dot, invert, load_covariance, steer_with_slopes
-from .fits import (
-    COORDINATE,
-    COUNT,
-    ECHO,
-    ERROR,
-    FIT,
-    MISFIT,
-    POWER,
-    SCAN_PER_ELEMENT,
-    STRIDE,
-    SUPPORT,
-    WEAKEST,
-    group_by_count,
-    sample_log_determinant,
-    trace_of_product,
-    write_growth,
-)
+from ...kernels.matrices import LOADING, apply, dot, invert, load_covariance
+from .fits import FIT, SNAPSHOTS, STRETCH, STRIDE, lane_windows, load_directions, store_directions
+from .growth import new_model, write_growth
+from .steering import clamp, move, steer
 
-COHERENT = 0.5  # squared correlation
+LONGEST_STEP = 0.45  # radians rms across the array, a quarter of a beamwidth
+# A fit ends when a further step would gain under this many squared standard errors, or this share of the residue.
+CLOSE_ENOUGH, CLOSE_SHARE = 0.05, 0.002
+
+
+class Projection(NamedTuple):
+    """What :func:`project` fills, on lanes.
+
+    Attributes:
+        gram: [K, K] (A^H A)^-1.
+        duals: [K, L] the columns of A (A^H A)^-1.
+        coloured: [K, L] S times each of them.
+        signal: [K, K] A+ S A+^H.
+        across: [K D, L] Q times each slope.
+        score: [K D] g.
+        fisher: [K D, K D] F^-1.
+    """
+
+    gram: Any
+    duals: Any
+    coloured: Any
+    signal: Any
+    across: Any
+    score: Any
+    fisher: Any
+    column: Any
+    real_column: Any
+
+
+@helper
+def new_projection(n: int, count: int, dimensions: int) -> Projection:
+    slopes = count * dimensions
+    return Projection(
+        complexes(count, count), complexes(count, n), complexes(count, n), complexes(count, count),
+        complexes(slopes, n), reals(slopes), reals(slopes, slopes), complexes(count), reals(slopes),
+    )  # fmt: skip
 
 
 @kernel
-def fit_correlated(
-    covariances: Any, windows: Any, n: int, circular: bool, size: float, snapshots: float, steps: int, table: Any
-) -> None:
-    """Fit row r of a :class:`Fits` table to covariances[windows[r]], from the coordinates that the row holds."""
-    sample, gram, signal, column = complexes(n, n), complexes(n, n), complexes(n, n), complexes(n)
-    responses, duals, coloured, work = complexes(2 * n, n), complexes(n, n), complexes(n, n), complexes(3, n, n)
-    fisher, real_column, heights = reals(n, n), reals(n), reals(2, SCAN_PER_ELEMENT * n)
-    x, kept, score, step, powers = reals(n), reals(n), reals(n), reals(n), reals(n)
-    for group in group_by_count(table, windows, n - 1):
-        rows = group[0]
-        count = int(table[rows[0], COUNT])
-        load_covariance(covariances, group[1], sample)
+def fit_correlated(manifold: Any, matrices: Any, places: Any, settings: Any, steps: int, grow: bool, fits: Any) -> None:
+    """Fit row r of ``fits`` to matrices[places[r]], from the directions that it holds. Fills misfit and growth."""
+    n, dimensions, count = len(manifold.positions), manifold.dimensions, fits.sources.shape[1] // STRIDE
+    model, projection = new_model(n, count, dimensions), new_projection(n, count, dimensions)
+    kept, step = reals(count, 3), reals(count, 2)
+    rows, chosen, longest = np.empty(WIDTH, np.intp), np.empty(WIDTH, np.intp), LONGEST_STEP / manifold.sharpness
+    for start in range(0, len(places), WIDTH):
+        lane_windows(places, start, rows, chosen)
+        load_covariance(matrices, chosen, model.sample)
+        lane_windows(fits.windows, start, rows, chosen)
+        stretch = gather(settings, chosen, STRETCH)
+        tolerance = (CLOSE_ENOUGH / gather(settings, chosen, SNAPSHOTS) + CLOSE_SHARE) / (n - count)
+        load_directions(fits.sources, rows, count, kept)
         for k in range(count):
-            x[k] = kept[k] = gather(table, rows, COORDINATE + STRIDE * k)
-            step[k] = lanes(0.0)
-        sample_logarithm, least_pivot = sample_log_determinant(sample, work[0])
-        least, active = lanes(np.inf), lanes(1.0 if steps else 0.0)
-        noise = gram_log_determinant = lanes(0.0)
+            step[k, 0] = step[k, 1] = lanes(0.0)
+
+        least, residue, active = lanes(np.inf), lanes(0.0), lanes(1.0)
         for attempt in range(steps + 1):
-            steer_with_slopes(circular, lanes(size), x, count, responses)
-            gram_log_determinant = _pseudo_inverse(responses, count, gram, column, duals)
-            apply(sample, duals, count, coloured)
-            residue = lanes(n * (1.0 + LOADING))
-            for i in range(count):
-                residue -= real(dot(responses, i, coloured, i))
-                for j in range(count):
-                    signal[i, j] = dot(duals, i, coloured, j)
-            noise = larger(residue / (n - count), 0.5 * LOADING)
-            _score_and_fisher(responses, count, duals, coloured, signal, work[0], score, fisher)
-            invert(fisher, count, real_column)
-            if total(active) == 0:
+            for k in range(count):
+                move(manifold, stretch, kept, k, step[k, 0], step[k, 1], model.directions, k)
+            steer(manifold, stretch, model.directions, count, model.responses)
+            residue = project(model, projection)[0]
+            if total(active) == 0 or not steps:
                 break
-            improved = active * (noise < least)
-            least, promise = where(improved, noise, least), lanes(0.0)
-            for i in range(count):
+            improved = active * (residue < least)
+            least, decrease = where(improved, residue, least), lanes(0.0)
+            for i in range(count * dimensions):
                 newton = lanes(0.0)
-                for j in range(count):
-                    newton += fisher[i, j] * score[j]
-                promise += newton * score[i]
-                kept[i] = where(improved, x[i], kept[i])
-                step[i] = where(improved, smaller(larger(newton, -0.25 / n), 0.25 / n), 0.25 * step[i])
-            tolerance = 0.05 / snapshots + 0.005 * larger(1.0 - least_pivot / noise, 0.0)
-            active = active - improved * (promise < noise * tolerance) if attempt + 1 < steps else lanes(0.0)
+                for j in range(count * dimensions):
+                    newton += projection.fisher[i, j] * projection.score[j]
+                decrease += newton * projection.score[i]
+                k, which = i // dimensions, i % dimensions
+                step[k, which] = where(improved, clamp(newton, longest), 0.25 * step[k, which])
+            active = active - improved * (decrease < residue * tolerance) if attempt + 1 < steps else lanes(0.0)
+            for k in range(count):
+                step[k, 0], step[k, 1] = where(active, step[k, 0], 0.0), where(active, step[k, 1], 0.0)
+                for axis in range(3):
+                    kept[k, axis] = where(improved, model.directions[k, axis], kept[k, axis])
             if total(active) == 0 and total(improved) == WIDTH:
-                break
-            for i in range(count):
-                x[i] = where(active, kept[i] + step[i], kept[i])
+                break  # the projection just made is the answer's in every lane
 
-        weakest, support, inside = lanes(0.0), lanes(np.inf), lanes(0.0)
-        apply(sample, responses, count, work[0])
-        for k in range(count):
-            leak = noise * real(gram[k, k])
-            powers[k] = larger(real(signal[k, k]) - leak, 0.01 * leak)
-            own = (powers[k] / leak) * (powers[k] / leak)
-            weakest, support = where(own < support, k, weakest), smaller(own, support)
-            excess = real(signal[k, k]) / powers[k]
-            scatter(table, rows, COORDINATE + STRIDE * k, x[k])
-            scatter(table, rows, ERROR + STRIDE * k, excess * sqrt(noise * larger(fisher[k, k], 0.0)))
-            # Least squares gives two nearly equal directions huge, opposed amplitudes; the beam's power cannot.
-            beam = real(dot(responses, k, work[0], k)) * (2.0 / n**2)
-            scatter(table, rows, POWER + STRIDE * k, smaller(powers[k], beam))
-            parent = powers[k]
-            for j in range(count):
-                inside += real(dot(responses, k, coloured, j) * dot(responses, j, coloured, k))
-                other = real(signal[j, j] - gram[j, j] * noise)
-                coherent = power(signal[k, j] - gram[k, j] * noise) > COHERENT * powers[k] * other
-                parent = larger(coherent * other, parent)
-            scatter(table, rows, ECHO + STRIDE * k, powers[k] / parent)
-        scatter(table, rows, WEAKEST, weakest)
-        scatter(table, rows, SUPPORT, support)
-
-        outside, whole = (n - count) * noise, trace_of_product(sample, sample)
-        sampling = outside * (2.0 * n - outside) / snapshots
-        scatter(table, rows, FIT, 1.0 - sqrt(larger(whole - inside - outside * noise - sampling, 0.0) / whole))
-        misfit = (n - count) * log(noise) + invert(signal, count, column)[0] + gram_log_determinant
-        scatter(table, rows, MISFIT, misfit - sample_logarithm)
-        if steps and count < n - 1:
-            for i in range(n):
-                for j in range(n):
-                    entry = join(1.0 if i == j else 0.0, 0.0)
-                    for k in range(count):
-                        entry -= responses[k, i] * conj(duals[k, j])
-                    gram[i, j] = entry * (1.0 / noise)
-            write_growth(
-                circular, lanes(size), sample, gram, n - count, count, x, powers, responses, work, heights, table, rows
-            )
+        store_directions(fits.sources, rows, count, model.directions)
+        scatter(fits.summary, rows, FIT.misfit, residue)
+        if grow:
+            _whiten(model, projection, residue / (n - count))
+            write_growth(manifold, stretch, model, n - count, fits, rows)
 
 
-@helper
-def _pseudo_inverse(responses: Any, count: int, gram: Any, column: Any, duals: Any) -> Any:
-    """gram = (A^H A)^-1, and duals[k] = column k of A (A^H A)^-1. Returns log det(A^H A)."""
+@routine
+def project(model: Any, out: Any) -> tuple[Any, Any]:
+    """Fill ``out`` for the responses in ``model``. Returns the residue tr(Q S) and log det(A^H A)."""
+    n, count, responses = len(model.sample), len(out.duals), model.responses
     for i in range(count):
         for j in range(i, count):
-            gram[i, j] = dot(responses, i, responses, j) * (1.0 + 1e-10 if i == j else 1.0)
-    log_determinant = invert(gram, count, column)[0]
-    for k in range(count):
-        for i in range(responses.shape[1]):
-            entry = join(0.0, 0.0)
-            for j in range(count):
-                entry += responses[j, i] * gram[j, k]
-            duals[k, i] = entry
-    return log_determinant
-
-
-@helper
-def _score_and_fisher(
-    responses: Any, count: int, duals: Any, coloured: Any, signal: Any, across: Any, score: Any, fisher: Any
-) -> None:
-    """Fill g and the upper triangle of F, by way of across[k] = Q da_k."""
-    n = responses.shape[1]
+            out.gram[i, j] = dot(responses, i, responses, j) * (1.0 + 1e-10 if i == j else 1.0)
+    log_determinant = invert(out.gram, count, out.column)[0]
     for k in range(count):
         for i in range(n):
-            across[k, i] = responses[count + k, i]
+            entry = join(0.0, 0.0)
+            for j in range(count):
+                entry += responses[j, i] * out.gram[j, k]
+            out.duals[k, i] = entry
+    apply(model.sample, out.duals, count, out.coloured)
+    residue = lanes(n * (1.0 + LOADING))
+    for i in range(count):
+        residue -= real(dot(responses, i, out.coloured, i))
         for j in range(count):
-            along = dot(duals, j, responses, count + k)
+            out.signal[i, j] = dot(out.duals, i, out.coloured, j)
+
+    slopes = len(out.across)
+    for s in range(slopes):
+        owner = s * count // slopes
+        for i in range(n):
+            out.across[s, i] = responses[count + s, i]
+        for j in range(count):
+            along = dot(out.duals, j, responses, count + s)
             for i in range(n):
-                across[k, i] -= responses[j, i] * along
-        score[k] = 2.0 * real(dot(coloured, k, across, k))
-        for j in range(k + 1):
-            fisher[j, k] = 2.0 * inner(dot(across, j, across, k), signal[j, k])
-        fisher[k, k] *= 1.0 + 1e-9
+                out.across[s, i] -= responses[j, i] * along
+        out.score[s] = 2.0 * real(dot(out.coloured, owner, out.across, s))
+        for t in range(s + 1):
+            out.fisher[t, s] = 2.0 * inner(dot(out.across, t, out.across, s), out.signal[t * count // slopes, owner])
+        out.fisher[s, s] = out.fisher[s, s] * (1.0 + 1e-9) + 1e-14
+    invert(out.fisher, slopes, out.real_column)
+    return larger(residue, 0.5 * LOADING * (n - count)), log_determinant
+
+
+@routine
+def _whiten(model: Any, projection: Any, noise: Any) -> None:
+    """Give ``model`` its powers, and the whitener Q / s."""
+    n, count = len(model.sample), len(model.powers)
+    for k in range(count):
+        model.powers[k] = real(projection.signal[k, k])
+    for i in range(n):
+        for j in range(n):
+            entry = join(1.0 if i == j else 0.0, 0.0)
+            for k in range(count):
+                entry -= model.responses[k, i] * conj(projection.duals[k, j])
+            model.whitener[i, j] = entry * (1.0 / noise)

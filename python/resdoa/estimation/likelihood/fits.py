@@ -1,150 +1,140 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The table that a likelihood fit fills, one row a window, and the lane steps that both signal models share."""
+"""The tables that a fit fills. Kernels address their columns by number, and everything else by name."""
 
-from typing import Any
+from collections import namedtuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...kernels.compiling import helper
-from ...kernels.lanes import WIDTH, conj, inner, lanes, larger, log, magnitude, real, scatter, smaller, sqrt, where
-from ...kernels.matrices import apply, dot, quadratic_form, ring_peak, scan
+from ...kernels.compiling import routine
+from ...kernels.lanes import WIDTH, gather, scatter
 
-COUNT, MISFIT, GAIN, WEAKEST, SUPPORT, FIT, FIRST_SOURCE = range(7)
-STRIDE = 5
-COORDINATE, ERROR, POWER, GROWN, ECHO = range(FIRST_SOURCE, FIRST_SOURCE + STRIDE)
-SCAN_PER_ELEMENT = 4
+# Powers are relative to the mean element power. Misfits are log-likelihoods per snapshot: with S the sample
+# covariance and R the model, tr(R^-1 S) - log det(R^-1 S) - L.
+FIT_FIELDS = {
+    "misfit": "what the fit minimised: the misfit of independent sources, or the residue of correlated ones",
+    "gain": "first-order estimate of how much the best further source would lower the misfit",
+    "weakest": "index of the source whose power is least certain to be above zero",
+    "support": "that power, squared, over its variance for one snapshot",
+    "residue": "power outside the span of the sources' responses",
+    "free_misfit": "the misfit of sources of any correlation at these directions",
+    "quality": "1 - |S - R| / |S|, without the part of S - R that sampling explains",
+    "first_outside": "share of the first eigenvector that lies outside the span",
+}
+SOURCE_FIELDS = {
+    "x": "the direction",
+    "y": "",
+    "z": "",
+    "across_x": "its first tangent, which is level",
+    "across_y": "",
+    "rise_x": "its second tangent, or zeros",
+    "rise_y": "",
+    "rise_z": "",
+    "error": "Cramer-Rao standard error along the first tangent, for one snapshot",
+    "rise_error": "the same along the second",
+    "rate": "radians rms by which the response changes along the first tangent",
+    "rise_rate": "the same along the second",
+    "power": "at one element",
+    "unique": "the residue that dropping this source would add",
+    "coherence": "greatest squared correlation of its waveform with another source's",
+    "overlap": "greatest squared correlation of its response with another source's",
+    "outside": "share of its response outside the first K eigenvectors",
+    "outside_next": "the same for K + 1",
+    "outside_first": "the same for the first alone",
+    "capon": "its power by Capon's method, which an echo or a wrong response cancels",
+}
+FIT: Any = namedtuple("FitColumns", FIT_FIELDS)(*range(len(FIT_FIELDS)))  # type: ignore[misc]
+SOURCE: Any = namedtuple("SourceColumns", SOURCE_FIELDS)(*range(len(SOURCE_FIELDS)))  # type: ignore[misc]
+FIT_RECORD = np.dtype([(name, float) for name in FIT_FIELDS])
+SOURCE_RECORD = np.dtype([(name, float) for name in SOURCE_FIELDS])
+STRIDE = len(SOURCE_FIELDS)
+STRETCH, SNAPSHOTS = range(2)  # columns of a batch's settings
 
 
-class Fits:
-    """Named views of the table. Misfits and gains are log-likelihoods per snapshot, and coordinates are in turns.
+class Fits(NamedTuple):
+    """M fits of K sources each.
 
     Attributes:
-        counts: [N] number of sources, K.
-        misfit: [N] tr(R^-1 S) - log det(R^-1 S) - L between the model R and the sample covariance S.
-        gain: [N] first-order estimate of how much the best further source would lower the misfit.
-        weakest: [N] index of the source whose power is least certain to be above zero.
-        support: [N] that power, squared, over its variance for one snapshot.
-        fit: [N] 1 - |S - R| / |S|, without the part of S - R that sampling explains. The correlated model fills it.
-        coordinates: [N, L - 1], NaN-padded.
-        errors: [N, L - 1] Cramer-Rao standard errors for one snapshot.
-        powers: [N, L - 1] per element, relative to the mean element power.
-        grown: [N, L - 1] where to start a fit with that further source.
-        echoes: [N, L - 1] power relative to the strongest source that it is coherent with, itself included.
-            The correlated model fills it.
+        windows: [M] index of the window that each one fits.
+        summary: [M, fields of FIT].
+        sources: [M, K x fields of SOURCE].
+        growth: [M, 4] the best further source's direction; then the index of the source that it splits from, or -1.
     """
 
-    def __init__(self, table: np.ndarray) -> None:
-        self.table = table
-        self.counts, self.misfit, self.gain, self.weakest, self.support, self.fit = table[:, :FIRST_SOURCE].T
-        self.coordinates, self.errors = table[:, COORDINATE::STRIDE], table[:, ERROR::STRIDE]
-        self.powers, self.grown = table[:, POWER::STRIDE], table[:, GROWN::STRIDE]
-        self.echoes = table[:, ECHO::STRIDE]
+    windows: np.ndarray
+    summary: np.ndarray
+    sources: np.ndarray
+    growth: np.ndarray
 
     @classmethod
-    def starting_at(cls, coordinates: np.ndarray) -> "Fits":
-        """An unfitted table for ``coordinates`` [N, L - 1], whose NaN padding is on the right."""
-        fits = cls(np.full((len(coordinates), FIRST_SOURCE + STRIDE * coordinates.shape[1]), np.nan))
-        fits.coordinates[:], fits.counts[:] = coordinates, (coordinates == coordinates).sum(axis=1)
-        return fits
+    def starting_at(cls, windows: np.ndarray, directions: np.ndarray) -> "Fits":
+        """Unfitted tables for ``directions`` [M, K, 3]."""
+        rows, count = directions.shape[:2]
+        sources = np.zeros((rows, count, STRIDE))
+        sources[:, :, :3] = directions
+        summary, growth = np.zeros((rows, len(FIT_FIELDS))), np.zeros((rows, 4))
+        return cls(windows, summary, sources.reshape(rows, count * STRIDE), growth)
 
-    def __getitem__(self, rows: np.ndarray) -> "Fits":
-        return Fits(self.table[rows])
+    @property
+    def count(self) -> int:  # type: ignore[override]
+        return self.sources.shape[1] // STRIDE
+
+    @property
+    def overall(self) -> np.ndarray:
+        """[M] records of FIT_FIELDS."""
+        return self.summary.view(FIT_RECORD)[:, 0]
+
+    @property
+    def each(self) -> np.ndarray:
+        """[M, K] records of SOURCE_FIELDS."""
+        return self.sources.view(SOURCE_RECORD)
+
+    @property
+    def directions(self) -> np.ndarray:
+        """[M, K, 3]."""
+        return self.sources.reshape(len(self.windows), self.count, STRIDE)[:, :, :3]
+
+    def only(self, rows: np.ndarray) -> "Fits":
+        return Fits(*(table[rows] for table in self))
+
+    def grown(self) -> np.ndarray:
+        """Directions [M, K + 1, 3] with the best further source. A source that splits moves as far the other way."""
+        directions = np.concatenate([self.directions, self.growth[:, None, :3]], axis=1)
+        rows = np.flatnonzero(self.growth[:, 3] >= 0)
+        parents = self.growth[rows, 3].astype(int)
+        directions[rows, parents] = 2 * directions[rows, parents] - self.growth[rows, :3]
+        return directions
+
+    def shrunk(self) -> np.ndarray:
+        """Directions [M, K - 1, 3] without the weakest source."""
+        kept = np.arange(self.count) != self.overall["weakest"][:, None]
+        return self.directions[kept].reshape(len(kept), self.count - 1, 3)
 
 
-@helper
-def group_by_count(table: Any, windows: Any, most: int) -> Any:
-    """Sort rows into groups of WIDTH that share a source count: [G, 2, WIDTH], the rows and then their windows.
-
-    Spare lanes repeat a group's last row.
-    """
-    groups, slot = np.empty((len(table) // WIDTH + most + 1, 2, WIDTH), np.intp), 0
-    for count in range(most + 1):
-        for row in range(len(table)):
-            if table[row, COUNT] == count:
-                for lane in range(slot % WIDTH, WIDTH):
-                    groups[slot // WIDTH, 0, lane], groups[slot // WIDTH, 1, lane] = row, windows[row]
-                slot += 1
-        slot += -slot % WIDTH
-    return groups[: slot // WIDTH]
+def best_of(*alternatives: Fits) -> Fits:
+    """For each window that any of the ``alternatives`` fits, the fit with the least misfit."""
+    fits = Fits(*map(np.concatenate, zip(*alternatives, strict=True)))
+    order = np.lexsort((fits.overall["misfit"], fits.windows))
+    return fits.only(order[np.diff(fits.windows[order], prepend=-1) > 0])
 
 
-@helper
-def write_growth(
-    circular: bool,
-    size: Any,
-    sample: Any,
-    whitener: Any,
-    rank: int,
-    count: int,
-    coordinates: Any,
-    powers: Any,
-    responses: Any,
-    work: Any,
-    heights: Any,
-    table: Any,
-    rows: Any,
-) -> None:
-    """Score a further source in every direction, and the splitting of each source in two; write the best.
+@routine
+def lane_windows(windows: Any, start: int, rows: Any, chosen: Any) -> None:
+    """The WIDTH rows of a table from ``start``, and their ``windows``. Spare lanes repeat the last row."""
+    for lane in range(WIDTH):
+        rows[lane] = min(start + lane, len(windows) - 1)
+        chosen[lane] = windows[rows[lane]]
 
-    With W the model's inverse on m = ``rank`` dimensions, and q = v^H W S W v / v^H W v, a source with signature v
-    lowers the misfit by -log q - (m - 1) log((m - q) / (m - 1)). Splitting a source by +-h adds power p h^2 along
-    its slope da/du.
-    """
-    n = len(sample)
-    product, whitened = work[0], work[1]
-    for i in range(n):
-        for j in range(n):
-            whitened[i, j] = conj(whitener[i, j])
-    apply(sample, whitened, n, product)
-    for i in range(n):
-        for j in range(i, n):
-            work[2, i, j] = dot(whitened, i, product, j)
-    excess = work[2]
-    floor = 1e-9 * real(whitener[0, 0])
-    for row in range(2):
-        scan(circular, size, whitener if row else excess, product, heights, row)
-    for g in range(heights.shape[1]):
-        heights[0, g] /= larger(heights[1, g], floor)
-    added, best = ring_peak(heights, 0)
-    parent, half = lanes(-1.0), lanes(0.0)
+
+@routine
+def load_directions(sources: Any, rows: Any, count: int, directions: Any) -> None:
     for k in range(count):
-        weight = larger(quadratic_form(whitener, responses, count + k), floor)
-        ratio = quadratic_form(excess, responses, count + k) / weight
-        better = 1.02 * ratio > best
-        reach = smaller(larger(sqrt(magnitude(ratio - 1.0) / (weight * powers[k])), 0.002 / n), 0.3 / n)
-        parent, half = where(better, k, parent), where(better, reach, half)
-        added, best = where(better, coordinates[k] + reach, added), where(better, 1.02 * ratio, best)
-    best = smaller(larger(best, 1.0), 0.999 * rank)
-    scatter(table, rows, GAIN, -log(best) - (rank - 1) * log((rank - best) / (rank - 1)))
+        for axis in range(3):
+            directions[k, axis] = gather(sources, rows, STRIDE * k + axis)
+
+
+@routine
+def store_directions(sources: Any, rows: Any, count: int, directions: Any) -> None:
     for k in range(count):
-        scatter(table, rows, GROWN + STRIDE * k, coordinates[k] - where(magnitude(parent - k) < 0.5, half, 0.0))
-    scatter(table, rows, GROWN + STRIDE * count, added)
-
-
-@helper
-def trace_of_product(left: Any, right: Any) -> Any:
-    """tr(A B) of Hermitian matrices."""
-    result = lanes(0.0)
-    for i in range(len(left)):
-        result += real(left[i, i]) * real(right[i, i])
-        for j in range(i + 1, len(left)):
-            result += 2.0 * inner(left[i, j], right[i, j])
-    return result
-
-
-@helper
-def sample_log_determinant(sample: Any, scratch: Any) -> tuple[Any, Any]:
-    """log det S and the least pivot, by elimination on a copy in ``scratch``."""
-    n = len(sample)
-    for i in range(n):
-        for j in range(i, n):
-            scratch[i, j] = sample[i, j]
-    result, least = lanes(0.0), lanes(np.inf)
-    for p in range(n):
-        pivot = larger(real(scratch[p, p]), 1e-12)
-        result, least, scale = result + log(pivot), smaller(pivot, least), 1.0 / pivot
-        for i in range(p + 1, n):
-            factor = conj(scratch[p, i]) * scale
-            for j in range(i, n):
-                scratch[i, j] -= factor * scratch[p, j]
-    return result, least
+        for axis in range(3):
+            scatter(sources, rows, STRIDE * k + axis, directions[k, axis])

@@ -1,47 +1,51 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The pair of directions that holds the most of a covariance's power, by trying every pair on a grid.
+"""The pair of directions that holds the most of a window's first eigenvector, by trying every pair on the grid.
 
-The power in the span of a(u1) and a(u2) is tr(P R), with P the projector on it, and so one dot product a pair.
+An echo that cancels part of its parent hides both from a search for one source at a time. With unit responses,
+b_i = a_i^H e and g = a_i^H a_j, the share of e in the span of the two is
+
+    (|b_i|^2 + |b_j|^2 - 2 Re(conj(b_i) g b_j)) / (1 - |g|^2).
 """
 
-from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
 
-from ...arrays.uniform import responses
 from ...kernels.compiling import kernel
+from ...kernels.lanes import WIDTH, complexes, gather, inner, join, lanes, larger, power, reals, scatter, where
+from ...kernels.matrices import dot
+from .fits import lane_windows
+from .steering import load_grid_point
 
-POINTS_PER_ELEMENT, FEWEST_POINTS = 4, 32
-
-
-def best_pairs(covariances: np.ndarray, circular: bool, size: float) -> np.ndarray:
-    """Coordinates [N, 2] in turns, for ``covariances`` [N, L, L] complex64."""
-    windows, elements = covariances.shape[:2]
-    pairs, projectors = _grid(elements, circular, size if circular else 0.0)
-    best = np.zeros(windows, np.intp)
-    _largest_products(covariances.reshape(windows, elements**2).view(np.float32), projectors, best)
-    return pairs[best]
+MOST_POINTS = 300  # a finer grid means a large array, on which one source at a time finds the pair
 
 
-@lru_cache(8)
-def _grid(elements: int, circular: bool, size: float) -> tuple[np.ndarray, np.ndarray]:
-    points = max(POINTS_PER_ELEMENT * elements, FEWEST_POINTS)
-    pairs = np.column_stack(np.triu_indices(points, 1)) / points
-    first, second = responses(elements, circular, size, pairs.T) / np.sqrt(elements)
-    second = second - first * np.sum(first.conj() * second, axis=1, keepdims=True)
-    second /= np.maximum(np.linalg.norm(second, axis=1, keepdims=True), 1e-3)
-    projectors = sum(basis[:, :, None] * basis[:, None, :].conj() for basis in (first, second))
-    return pairs, np.reshape(projectors, (len(pairs), -1)).astype(np.complex64).view(np.float32)
-
-
-@partial(kernel, reorder_sums=True)
-def _largest_products(vectors: Any, table: Any, best: Any) -> None:
-    for row in range(len(vectors)):
-        largest = np.float32(0)
-        for entry in range(len(table)):
-            product = np.float32(0)
-            for k in range(table.shape[1]):
-                product += vectors[row, k] * table[entry, k]
-            if product > largest:
-                largest, best[row] = product, entry
+@kernel
+def best_pairs(manifold: Any, eigen: Any, windows: Any, pairs: Any) -> None:
+    """Fill ``pairs`` [M, 2] with the indices of two grid points for each of ``windows`` [M]."""
+    table = manifold.table
+    points, n = table.shape
+    overlaps, scales = np.zeros((points, points), np.complex128), np.zeros((points, points))
+    for i in range(points):
+        for j in range(i):
+            for k in range(n):
+                overlaps[i, j] += table[i, k].conjugate() * table[j, k] / n
+            scales[i, j] = 1.0 / max(1.0 - overlaps[i, j].real ** 2 - overlaps[i, j].imag ** 2, 1e-3)
+    vectors, beams, powers = complexes(2, n), complexes(points), reals(points)
+    rows, chosen = np.empty(WIDTH, np.intp), np.empty(WIDTH, np.intp)
+    for start in range(0, len(windows), WIDTH):
+        lane_windows(windows, start, rows, chosen)
+        for k in range(n):
+            vectors[0, k] = gather(eigen.vectors, chosen, k)
+        best, first, second = lanes(-1.0), lanes(0.0), lanes(1.0)
+        for i in range(points):
+            load_grid_point(manifold, i, vectors, 1)
+            beams[i] = dot(vectors, 1, vectors, 0)
+            powers[i] = power(beams[i])
+            for j in range(i):
+                cross = inner(beams[i], join(overlaps[i, j].real, overlaps[i, j].imag) * beams[j])
+                share = (powers[i] + powers[j] - 2.0 * cross) * scales[i, j]
+                better = share > best
+                best, first, second = larger(share, best), where(better, i, first), where(better, j, second)
+        scatter(pairs, rows, 0, first)
+        scatter(pairs, rows, 1, second)

@@ -10,13 +10,13 @@ from msgspec import Struct
 from ...errors import FileFormatError, ModelError
 from ...storage import read_yaml, write_atomically, write_yaml
 
-VERSION = 1
+VERSION = 2  # adds judges; a card of version 1 reads as it is
 CARD_FILE = "card.yaml"
 NETWORK_FILE = "network.tflite"
 
 
 class ProposerReadout(Struct, tag_field="kind", tag="field", forbid_unknown_fields=True, kw_only=True):
-    """How to read a network trained on field conditions.
+    """How to read a network that proposes the sources of one line or circle.
 
     Attributes:
         sizes: Least and greatest spacing or radius trained on, in wavelengths.
@@ -47,13 +47,26 @@ class PaperReadout(Struct, tag_field="kind", tag="paper", forbid_unknown_fields=
     sigma: float
 
 
+class JudgeReadout(Struct, tag_field="kind", tag="judge", forbid_unknown_fields=True, kw_only=True):
+    """How to read a judge, which serves any array.
+
+    Attributes:
+        gate: The log-odds of any source that a window must pass.
+    """
+
+    gate: float
+
+
+Readout = ProposerReadout | PaperReadout | JudgeReadout
+
+
 class Card(Struct, forbid_unknown_fields=True, kw_only=True):
     """What a model is for, how it was made and how it scored."""
 
     version: int = VERSION
-    kind: Literal["ula", "uca"]
-    elements: int
-    readout: ProposerReadout | PaperReadout
+    kind: Literal["ula", "uca", "any"]
+    elements: int | None = None
+    readout: Readout
     commands: list[str]
     samples_seen: int
     weights: int

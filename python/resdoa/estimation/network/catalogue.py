@@ -2,14 +2,17 @@
 """Where models live, and which one serves an array."""
 
 import os
+from itertools import chain
 from pathlib import Path
 
-from ...arrays.array import Array
-from ...checks import MAX_NETWORK_ELEMENTS
+import numpy as np
+
+from ...arrays.uniform import UniformArray
 from ...errors import ModelError
-from .card import CARD_FILE, Card, ProposerReadout, read_card
+from .card import CARD_FILE, ProposerReadout, read_card
 
 SHIPPED = Path(__file__).parents[2] / "models"
+SHIPPED_JUDGE = SHIPPED / "judge"
 
 
 def user_folder() -> Path:
@@ -36,32 +39,20 @@ def find_model(model: str | os.PathLike[str]) -> Path:
     return folder
 
 
-def default_model(array: Array) -> Path:
-    """The shipped model for this array, else one of the user's that covers it."""
+def default_proposer(array: UniformArray) -> Path | None:
+    """The shipped proposer for this array, else one of the user's that covers it, if there is any."""
     shipped = SHIPPED / f"{array.kind}{array.elements}"
-    if shipped.is_dir() and _covers(read_card(shipped), array):
-        return shipped
-    for folder in installed_models().values():
-        if folder.parent != SHIPPED and _covers(read_card(folder), array):
-            return folder
-    if shipped.is_dir():
-        return shipped  # loading it explains its range
-    raise ModelError(f"no installed model serves {array}: {remedies(array, array.length)}")
+    own = (folder for folder in installed_models().values() if folder.parent != SHIPPED)
+    return next((folder for folder in chain([shipped] * shipped.is_dir(), own) if _covers(folder, array)), None)
 
 
-def remedies(array: Array, size: float | None = None) -> str:
-    """What to do about an array that no model covers."""
-    wanted = array if size is None or size == array.length else f"{array.kind}:{array.elements}:{size:.3g}wl"
-    method = "music" if array.circular else "root-music"
-    if array.elements > MAX_NETWORK_ELEMENTS:
-        return f"use the method {method}, since networks serve up to {MAX_NETWORK_ELEMENTS} elements"
-    return (
-        f"train one with `python train_model.py --array {wanted} --minutes 20` and pass it as the model, "
-        f"or use the method {method}"
-    )
-
-
-def _covers(card: Card, array: Array) -> bool:
+def _covers(folder: Path, array: UniformArray) -> bool:
+    try:
+        card = read_card(folder)
+    except ModelError:
+        if folder.parent == SHIPPED:
+            raise
+        return False  # a damaged model for another array must not stop this one; `resdoa models` names it
     if (card.kind, card.elements) != (array.kind, array.elements) or not isinstance(card.readout, ProposerReadout):
         return False
-    return array.in_metres or not array.circular or card.readout.sizes[0] <= array.length <= card.readout.sizes[1]
+    return array.in_metres or bool(array.serves(card.readout.sizes, np.array(array.length)))

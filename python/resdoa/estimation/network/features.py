@@ -27,6 +27,7 @@ from ...kernels.lanes import (
     gather,
     imag,
     join,
+    lane_rows,
     lanes,
     larger,
     log,
@@ -40,23 +41,23 @@ from ...kernels.lanes import (
     sqrt,
     where,
 )
-from ...kernels.matrices import LOADING, diagonalise, dot, load_covariance, ring_peak, scan, steer
+from ...kernels.matrices import dot, load_covariance
+from ..eigen import Eigen
+from .focusing import ring_peak, scan, steer
 
 GRID_PER_ELEMENT = 4
 
 
 class Features(NamedTuple):
-    """The network's input, and what else the eigendecomposition gave.
+    """The network's input, and the frame that it is in.
 
     Attributes:
         vectors: [N, F] float32.
         frames: [N, 2], the focus u0 in turns and the side, 1 or -1.
-        eigenvalues: [N, L], largest first, at unit mean power plus the loading.
     """
 
     vectors: np.ndarray
     frames: np.ndarray
-    eigenvalues: np.ndarray
 
 
 def feature_count(elements: int) -> int:
@@ -64,37 +65,38 @@ def feature_count(elements: int) -> int:
 
 
 def features(
-    covariances: np.ndarray, circular: bool, sizes: float | np.ndarray, snapshots: float | np.ndarray
+    eigen: Eigen, windows: np.ndarray, circular: bool, sizes: float | np.ndarray, snapshots: float | np.ndarray
 ) -> Features:
     """Describe each window to the network.
 
     Args:
-        covariances: [N, L, L] complex64, finite, with a positive trace of any scale.
+        eigen: Covariances and their eigenvectors.
+        windows: [N] indices of those to describe.
         circular: Whether the array is a circle rather than a line.
         sizes: Spacing or radius in wavelengths, a scalar or [N].
         snapshots: Window length, a scalar or [N].
     """
-    windows, elements = covariances.shape[:2]
-    context = np.empty((windows, 2))
+    elements, context = eigen.values.shape[1], np.empty((len(windows), 2))
     context[:, 0], context[:, 1] = sizes, snapshots
-    vectors = np.empty((windows, feature_count(elements)), np.float32)
-    result = Features(vectors, np.empty((windows, 2)), np.empty((windows, elements)))
-    _features(covariances.reshape(windows, elements**2), elements, circular, context, *result)
+    result = Features(np.empty((len(windows), feature_count(elements)), np.float32), np.empty((len(windows), 2)))
+    _features(eigen, windows, circular, context, *result)
     return result
 
 
 @kernel
-def _features(covariances: Any, n: int, circular: bool, context: Any, out: Any, frames: Any, eigenvalues: Any) -> None:
+def _features(eigen: Any, windows: Any, circular: bool, context: Any, out: Any, frames: Any) -> None:
+    n = eigen.values.shape[1]
     points = GRID_PER_ELEMENT * n
     matrix, vectors, responses = complexes(n, n), complexes(n, n), complexes(1, n)
     values, weights, heights = reals(n), reals(n), reals(n, points)
-    rows, own_rows, order = np.empty(WIDTH, np.intp), np.empty(WIDTH, np.intp), np.empty(n, np.intp)
+    rows, own_rows, chosen = np.empty(WIDTH, np.intp), np.arange(WIDTH), np.empty(WIDTH, np.intp)
     renumbered = np.empty((WIDTH, n * n), np.complex64)
-    for start in range(0, len(covariances), WIDTH):
+    for start in range(0, len(windows), WIDTH):
+        lane_rows(start, len(windows), rows)
         for lane in range(WIDTH):
-            rows[lane], own_rows[lane] = min(start + lane, len(covariances) - 1), lane
+            chosen[lane] = windows[rows[lane]]
         size, snapshots = gather(context, rows, 0), gather(context, rows, 1)
-        load_covariance(covariances, rows, matrix)
+        load_covariance(eigen.covariances, chosen, matrix)
 
         lean = join(0.0, 0.0)
         scan(circular, size, matrix, responses, heights, 0)
@@ -109,17 +111,15 @@ def _features(covariances: Any, n: int, circular: bool, context: Any, out: Any, 
             row = rows[lane]
             step = int(frames[row, 1])
             first = int(np.rint(frames[row, 0] * n)) if circular else min(step, 0)
-            for i in range(n):
-                order[i] = (first + step * i) % n
-            for i in range(n):
-                for j in range(i, n):
-                    renumbered[lane, i * n + j] = covariances[row, order[i] * n + order[j]]
+            for k in range(n):
+                element = (first + step * k) % n
+                for i in range(n):
+                    renumbered[lane, i * n + k] = eigen.vectors[chosen[lane], i * n + element]
         focus = side * (focus - nearest(focus * n) / n if circular else focus)
-        load_covariance(renumbered, own_rows, matrix)
-        diagonalise(matrix, values, vectors)
         for i in range(n):
-            values[i] = larger(values[i], 0.5 * LOADING)
-            scatter(eigenvalues, rows, i, values[i])
+            values[i] = gather(eigen.values, chosen, i)
+            for k in range(n):
+                vectors[i, k] = gather(renumbered, own_rows, i * n + k)
         for i in range(n):
             weights[i] = values[n - 1] / values[i]
 

@@ -2,6 +2,7 @@
 """Runs an exported network with LiteRT."""
 
 import os
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -14,6 +15,8 @@ SIGNATURE = "network"
 # LiteRT plans its memory for one batch size. Each of these gets its own interpreter, made when first needed.
 BATCHES = (1, 8, 32, 256)
 
+_GREETING_LOCK = threading.Lock()  # two threads that each save and restore standard error could lose it
+
 
 class Runner:
     """Maps feature vectors to logits. Several threads may call it at once."""
@@ -22,12 +25,15 @@ class Runner:
         self._network = network
         self._idle: dict[int, list[_Session]] = {batch: [] for batch in BATCHES}
         try:
-            with _without_greeting():
+            with _GREETING_LOCK, _without_greeting():
                 session = _Session(network, BATCHES[0])
         except (ValueError, RuntimeError) as error:
             raise ModelError(f"LiteRT cannot load the network ({error}): retrain the model") from None
         self._idle[BATCHES[0]].append(session)
         self.inputs, self.outputs = session.features().shape[1], session.logits().shape[1]
+
+    def __reduce__(self) -> tuple[type, tuple[bytes]]:
+        return Runner, (self._network,)
 
     def expect(self, name: str, inputs: int, outputs: int) -> None:
         """Raise unless the network has the shape that its card implies."""

@@ -13,9 +13,9 @@ The logits are, in order:
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import expit
 
-from ...kernels.compiling import kernel
+from ...kernels.compiling import kernel, routine
+from ...peaks import vertex
 
 BUMP_WIDTH = 1.2
 BUMP_HEIGHT = 0.5  # leaves room for two sources in one bin
@@ -24,9 +24,13 @@ BINS_PER_CELL = 4
 PEAK_LOGIT = -4.0
 FOOT_LOGIT = -6.0
 LEAST_AREA = 0.6  # of one source's; a little over a half, since a vague peak often misses
+# Places are in bins, the area in sources expected, and ``sources`` counts those given to the peak so far.
+PEAK = np.dtype([(name, float) for name in ("vertex", "area", "centroid", "variance", "error", "sources")])
+
+_vertex = routine(vertex)
 
 
-class Proposals(NamedTuple):
+class Peaks(NamedTuple):
     """What the network makes of N windows.
 
     Attributes:
@@ -51,21 +55,13 @@ def spectrum_labels(coordinates: np.ndarray, frames: np.ndarray, bins: int) -> n
     return labels
 
 
-def read_proposals(logits: np.ndarray, frames: np.ndarray, bins: int) -> Proposals:
+def read_peaks(logits: np.ndarray, frames: np.ndarray, bins: int) -> Peaks:
     """Give each peak as many sources as its area rounds to, largest areas first."""
     windows, elements = len(logits), logits.shape[1] - output_count(bins, 0)
     coordinates, errors = np.full((2, windows, elements - 1), np.nan)
-    result = Proposals(coordinates, errors, np.empty(windows))
+    result = Peaks(coordinates, errors, np.empty(windows))
     _read(logits, frames, bins, *result)
     return result
-
-
-def sample_spectrum(logits: np.ndarray, frames: np.ndarray, bins: int, coordinates: np.ndarray) -> np.ndarray:
-    """The spectrum at ``coordinates`` [G], as [N, G] in 0..1, where a lone, certain source peaks near 1."""
-    places = (coordinates - frames[:, :1]) * frames[:, 1:] * bins
-    below = np.floor(places)
-    left, right = (np.take_along_axis(logits, (below.astype(int) + step) % bins, axis=1) for step in (0, 1))
-    return np.minimum(expit(left + (right - left) * (places - below)) / BUMP_HEIGHT, 1)
 
 
 @kernel
@@ -88,7 +84,7 @@ def _labels(places: Any, bins: int, labels: Any) -> None:
 @kernel
 def _read(logits: Any, frames: Any, bins: int, coordinates: Any, errors: Any, presence: Any) -> None:
     most = coordinates.shape[1]
-    peaks = np.empty((bins, 6))  # per peak: vertex, area, centroid, variance, error, sources given
+    peaks = np.empty(bins, PEAK)
     for row in range(len(logits)):
         first_count = logits.shape[1] - most - 1
         odds = 1e-30
@@ -113,28 +109,28 @@ def _read(logits: Any, frames: Any, bins: int, coordinates: Any, errors: Any, pr
                     area, first, second = area + height, first + height * direction * step, second + height * step**2
                     if valley or here < FOOT_LOGIT:
                         break
-            peaks[found, 0] = b + 0.5 * (after - before) / (2 * top - before - after)
-            peaks[found, 1], peaks[found, 2] = area / BUMP_AREA, b + first / area
-            peaks[found, 3] = second / area - (first / area) ** 2
-            peaks[found, 4], peaks[found, 5] = np.exp(logits[row, bins + b // BINS_PER_CELL]) / 2, 0
+            peaks[found].vertex = b + _vertex(before, top, after)[0]
+            peaks[found].area, peaks[found].centroid = area / BUMP_AREA, b + first / area
+            peaks[found].variance = second / area - (first / area) ** 2
+            peaks[found].error, peaks[found].sources = np.exp(logits[row, bins + b // BINS_PER_CELL]) / 2, 0
             found += 1
 
         for _ in range(most):
             best, best_area = -1, LEAST_AREA
             for peak in range(found):
-                if peaks[peak, 1] - peaks[peak, 5] > best_area:
-                    best, best_area = peak, peaks[peak, 1] - peaks[peak, 5]
+                if peaks[peak].area - peaks[peak].sources > best_area:
+                    best, best_area = peak, peaks[peak].area - peaks[peak].sources
             if best >= 0:
-                peaks[best, 5] += 1
+                peaks[best].sources += 1
 
         slot = 0
         for peak in range(found):
-            sharing = int(peaks[peak, 5])
+            sharing = int(peaks[peak].sources)
             for member in range(sharing):
-                place = peaks[peak, 0]
+                place = peaks[peak].vertex
                 if sharing > 1:  # space them evenly, so that they explain the peak's extra width
-                    gap = np.sqrt(12 * max(peaks[peak, 3] - BUMP_WIDTH**2, 0.05) / (sharing**2 - 1))
-                    place = peaks[peak, 2] + gap * (member - (sharing - 1) / 2)
+                    gap = np.sqrt(12 * max(peaks[peak].variance - BUMP_WIDTH**2, 0.05) / (sharing**2 - 1))
+                    place = peaks[peak].centroid + gap * (member - (sharing - 1) / 2)
                 coordinates[row, slot] = frames[row, 0] + frames[row, 1] * place / bins
-                errors[row, slot] = peaks[peak, 4] / bins
+                errors[row, slot] = peaks[peak].error / bins
                 slot += 1

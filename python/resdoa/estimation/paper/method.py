@@ -4,41 +4,41 @@
 import numpy as np
 from scipy.special import expit
 
-from ...arrays.array import Array
-from ...arrays.uniform import ULA
+from ...arrays.uniform import ULA, UniformArray
 from ...errors import ModelError
-from ..classical.subspace import eigendecomposition
-from ..likelihood.batch import Likelihood
-from ..method import Directions, Method
+from ..method import Batch, Directions, SpectralMethod
 from ..network.card import PaperReadout
 from ..network.runner import Runner
 from .equations import PEAK, paper_features, read_angles
 
 
-class PaperNetwork(Method):
+class PaperNetwork(SpectralMethod):
     """A network trained as Liu (2020) describes. On another spacing, its angles convert through the phase step."""
 
-    def __init__(self, array: Array, name: str, readout: PaperReadout, runner: Runner) -> None:
+    def __init__(self, array: UniformArray, name: str, readout: PaperReadout, runner: Runner) -> None:
         runner.expect(name, array.elements**2, readout.bins)
         self._array, self._name, self._readout, self._runner = array, name, readout, runner
         self._trained_on = ULA(array.elements, readout.spacing)
 
-    def check(self, size: float | None, snapshots: int | None) -> None:
-        if size is not None and min(size, 0.5) > self._readout.spacing:
+    def check(self, frequency: float | None, snapshots: float | None) -> None:
+        size = 0.0 if self._array.in_metres and frequency is None else self._array.size(frequency)
+        if min(size, 0.5) > self._readout.spacing:
             raise ModelError(
                 f"model {self._name} knows spacings up to {self._readout.spacing} wavelengths, and {self._array} has "
                 f"{size:.3g}: leave the model out to get the default one"
             )
 
-    def locate(self, covariances: np.ndarray, likelihood: Likelihood, size: float) -> Directions:
+    def locate(self, batch: Batch) -> Directions:
         most, spacing = self._array.elements - 1, self._readout.spacing
-        found = read_angles(self._runner(paper_features(covariances)), self._readout.threshold)[:, :most]
+        sizes = self._array.size(batch.frequency) * batch.likelihood.stretch[:, None]
+        found = read_angles(self._runner(paper_features(batch.covariances)), self._readout.threshold)[:, :most]
         angles = np.pad(found, ((0, 0), (0, most - found.shape[1])), constant_values=np.nan)
-        errors = spacing * np.maximum(np.cos(np.radians(angles)), 1e-3) * np.radians(self._readout.sigma)
-        return Directions(self._trained_on.coordinates(angles, spacing), errors, eigendecomposition(covariances)[0])
+        errors = spacing / sizes * np.maximum(np.cos(np.radians(angles)), 1e-3) * np.radians(self._readout.sigma)
+        vectors = self._array.directions(self._trained_on.coordinates(angles, spacing), sizes)
+        return Directions(vectors, np.stack([errors, errors], axis=2))
 
-    def spectrum(self, covariances: np.ndarray, snapshots: int, size: float, angles: np.ndarray) -> np.ndarray:
-        bins = self._readout.bins
-        as_trained = self._trained_on.angles(self._array.coordinates(angles, size), self._readout.spacing)
+    def spectrum(self, batch: Batch, angles: np.ndarray) -> np.ndarray:
+        bins, steps = self._readout.bins, self._array.coordinates(angles, self._array.size(batch.frequency))
+        as_trained = np.degrees(np.arcsin(np.clip(steps / self._readout.spacing, -1, 1)))
         nearest = np.rint((as_trained + 90) * bins / 180).astype(int) % bins
-        return np.minimum(expit(self._runner(paper_features(covariances))[:, nearest]) / PEAK, 1)
+        return np.minimum(expit(self._runner(paper_features(batch.covariances))[:, nearest]) / PEAK, 1)

@@ -1,0 +1,84 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The eigendecomposition that every later step shares, and matrices rebuilt from it."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..kernels.compiling import kernel
+from ..kernels.lanes import WIDTH, complexes, conj, gather, imag, join, lane_rows, larger, real, reals, scatter
+from ..kernels.matrices import LOADING, diagonalise, invert, load_covariance
+
+
+class Eigen(NamedTuple):
+    """N covariances R = sum_i l_i e_i e_i^H, each at unit mean power plus the loading.
+
+    Attributes:
+        covariances: [N, L^2] complex64, row after row.
+        values: [N, L], largest first.
+        vectors: [N, L^2] complex64, one eigenvector after another.
+        log_determinants: [N, 1].
+        innovations: [N, L] the power of each channel that the others cannot predict, 1 / (R^-1)_kk.
+    """
+
+    covariances: np.ndarray
+    values: np.ndarray
+    vectors: np.ndarray
+    log_determinants: np.ndarray
+    innovations: np.ndarray
+
+
+def decompose(covariances: np.ndarray) -> Eigen:
+    """Decompose ``covariances`` [N, L, L] complex64, finite, with a positive trace of any scale."""
+    windows, n = covariances.shape[:2]
+    flat = np.ascontiguousarray(covariances).reshape(windows, n * n)
+    eigen = Eigen(flat, np.empty((windows, n)), np.empty_like(flat), np.empty((windows, 1)), np.empty((windows, n)))
+    _decompose(eigen, eigen.vectors.view(np.float32))
+    return eigen
+
+
+def compose(eigen: Eigen, windows: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """The upper triangles of sum_i w_i e_i e_i^H as [M, L^2], for ``windows`` [M] and their first ``weights`` [M, K]."""
+    matrices = np.empty((len(windows), eigen.vectors.shape[1]), np.complex64)
+    _compose(eigen.vectors[windows], weights, eigen.values.shape[1], matrices.view(np.float32))
+    return matrices
+
+
+@kernel
+def _decompose(eigen: Any, vector_parts: Any) -> None:
+    windows, n = eigen.values.shape
+    matrix, inverse, vectors, column, values = complexes(n, n), complexes(n, n), complexes(n, n), complexes(n), reals(n)
+    rows = np.empty(WIDTH, np.intp)
+    for start in range(0, windows, WIDTH):
+        lane_rows(start, windows, rows)
+        load_covariance(eigen.covariances, rows, matrix)
+        for i in range(n):
+            for k in range(i, n):
+                inverse[i, k] = matrix[i, k]
+        scatter(eigen.log_determinants, rows, 0, invert(inverse, n, column)[0])
+        diagonalise(matrix, values, vectors)
+        for i in range(n):
+            scatter(eigen.innovations, rows, i, 1.0 / real(inverse[i, i]))
+            scatter(eigen.values, rows, i, larger(values[i], 0.5 * LOADING))
+            for k in range(n):
+                scatter(vector_parts, rows, 2 * (i * n + k), real(vectors[i, k]))
+                scatter(vector_parts, rows, 2 * (i * n + k) + 1, imag(vectors[i, k]))
+
+
+@kernel
+def _compose(eigenvectors: Any, weights: Any, n: int, matrix_parts: Any) -> None:
+    windows, count = weights.shape
+    vectors, weighted, rows = complexes(count, n), complexes(count, n), np.empty(WIDTH, np.intp)
+    for start in range(0, windows, WIDTH):
+        lane_rows(start, windows, rows)
+        for i in range(count):
+            for k in range(n):
+                vectors[i, k] = gather(eigenvectors, rows, i * n + k)
+                weighted[i, k] = conj(vectors[i, k]) * gather(weights, rows, i)
+        for j in range(n):
+            for k in range(j, n):
+                entry = join(0.0, 0.0)
+                for i in range(count):
+                    entry += vectors[i, j] * weighted[i, k]
+                scatter(matrix_parts, rows, 2 * (j * n + k), real(entry))
+                scatter(matrix_parts, rows, 2 * (j * n + k) + 1, imag(entry))

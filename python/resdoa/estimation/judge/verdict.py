@@ -1,0 +1,107 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What the judge says of each candidate, and how that becomes a window's sources.
+
+Its outputs are, in order, the log-odds that
+
+- the candidate lies within HIT of a source, and that it lies within NEAR of one, each source counting once;
+- its hypothesis has every source, and no other;
+- the window holds any source;
+
+then the logarithms of two standard errors over the evidence's scales, and the share of the way to move towards each
+neighbour.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...kernels.compiling import kernel, routine
+from .evidence import Evidence
+from .inputs import NEIGHBOURS
+
+IS_HIT, IS_NEAR, IS_COMPLETE, IS_PRESENT, LOG_ERROR, LOG_RISE_ERROR, FIRST_PULL = range(7)
+OUTPUTS = FIRST_PULL + len(NEIGHBOURS)
+HIT, NEAR = 0.13, 0.4  # radians rms across the array: about a twelfth and a quarter of a beamwidth
+
+# A further source raises the F-score if its odds of counting exceed F / 2, and F is near 0.9.
+WORTH_REPORTING = 0.45
+PRECISION_BONUS = 0.01  # for each factor e of error, so that of two sure hypotheses the sharper wins
+SURE = 3.0  # log-odds of being complete at which a first hypothesis is spared the search
+
+
+class Verdict(NamedTuple):
+    """For each of a batch's N windows.
+
+    Attributes:
+        vectors: [N, L - 1, 3] the directions, NaN-padded.
+        errors: [N, L - 1, 2] their standard errors along the tangents.
+        presence: [N] log-odds of any source.
+        complete: [N] log-odds that these are all the sources, and all are hits.
+    """
+
+    vectors: np.ndarray
+    errors: np.ndarray
+    presence: np.ndarray
+    complete: np.ndarray
+
+    @classmethod
+    def empty(cls, windows: int, elements: int) -> "Verdict":
+        vectors, errors = np.full((windows, elements - 1, 3), np.nan), np.zeros((windows, elements - 1, 2))
+        return cls(vectors, errors, np.full(windows, -np.inf), np.zeros(windows))
+
+
+def decide(evidence: Evidence, outputs: np.ndarray, verdict: Verdict) -> None:
+    """Write the best hypothesis of each window in ``evidence`` to ``verdict``, less its doubtful candidates."""
+    _decide(evidence, outputs, verdict)
+
+
+@kernel
+def _decide(evidence: Any, outputs: Any, verdict: Any) -> None:
+    pool, windows = evidence.pool, len(verdict.presence)
+    best, best_value, worth = np.full(windows, -1), np.full(windows, -np.inf), np.empty(len(outputs))
+    for h in range(len(pool.windows)):
+        value, likeliest = 0.0, -np.inf
+        for c in range(pool.firsts[h], pool.firsts[h + 1]):
+            chance = 0.5 * (_odds_to_chance(outputs[c, IS_HIT]) + _odds_to_chance(outputs[c, IS_NEAR]))
+            log_error = outputs[c, LOG_ERROR] + np.log(evidence.scales[c, 0] * pool.sources[c].rate / HIT)
+            worth[c] = chance - WORTH_REPORTING - PRECISION_BONUS * log_error
+            value, likeliest = value + max(worth[c], 0.0), max(likeliest, worth[c])
+        value += min(likeliest, 0.0)  # a signal always gets one direction
+        if value > best_value[pool.windows[h]]:
+            best[pool.windows[h]], best_value[pool.windows[h]] = h, value
+
+    for window in range(windows):
+        if best[window] < 0:
+            continue
+        first, end = pool.firsts[best[window]], pool.firsts[best[window] + 1]
+        likeliest, slot, complete = -np.inf, 0, np.inf
+        for c in range(first, end):
+            if worth[c] > likeliest:
+                likeliest, verdict.presence[window] = worth[c], outputs[c, IS_PRESENT]
+            complete = min(complete, outputs[c, IS_COMPLETE], outputs[c, IS_HIT] + 1)
+        for c in range(first, end):
+            if worth[c] >= min(likeliest, 0.0):
+                _write_source(evidence, outputs, c, verdict.vectors[window, slot], verdict.errors[window, slot])
+                slot += 1
+        verdict.complete[window] = complete
+        for rest in range(slot, verdict.vectors.shape[1]):
+            for axis in range(3):
+                verdict.vectors[window, rest, axis] = np.nan
+
+
+@routine
+def _write_source(evidence: Any, outputs: Any, c: int, vector: Any, errors: Any) -> None:
+    source, across, rise = evidence.pool.sources[c], 0.0, 0.0
+    for slot in range(evidence.offsets.shape[1]):
+        across += outputs[c, FIRST_PULL + slot] * evidence.offsets[c, slot, 0]
+        rise += outputs[c, FIRST_PULL + slot] * evidence.offsets[c, slot, 1]
+    vector[0] = source.x + across * source.across_x + rise * source.rise_x
+    vector[1] = source.y + across * source.across_y + rise * source.rise_y
+    vector[2] = source.z + rise * source.rise_z
+    errors[0] = evidence.scales[c, 0] * np.exp(outputs[c, LOG_ERROR])
+    errors[1] = evidence.scales[c, 1] * np.exp(outputs[c, LOG_RISE_ERROR])
+
+
+@routine
+def _odds_to_chance(log_odds: float) -> float:
+    return 1 / (1 + np.exp(-log_odds))

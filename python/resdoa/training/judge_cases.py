@@ -1,0 +1,137 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Simulated windows, the evidence that the estimator gathers on them, and what the judge should have said."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from msgspec import structs
+
+from ..arrays.array import Array
+from ..arrays.directions import angles_of, towards, wrap
+from ..arrays.uniform import UniformArray
+from ..estimation.channels import check_channels
+from ..estimation.detection import window_statistics
+from ..estimation.eigen import decompose
+from ..estimation.judge.evidence import Evidence
+from ..estimation.judge.inputs import NEIGHBOURS
+from ..estimation.judge.method import Inquiry
+from ..estimation.judge.verdict import NEAR
+from ..estimation.likelihood.batch import Likelihood
+from ..estimation.likelihood.manifold import manifold_of
+from ..estimation.likelihood.steering import DISC, LINE, Manifold
+from ..estimation.screening import usable_windows
+from ..kernels.compiling import kernel
+from ..simulation.conditions import SceneConditions
+from ..simulation.scenes import Windows, random_windows
+
+# Columns of a label. Ways, offsets and scales are in radians rms across the array, along the two tangents.
+WAY, SCALES, IS_MATCHED, IS_COMPLETE, IS_PRESENT, HAS_RISE, OFFSETS = (
+    slice(0, 2),
+    slice(2, 4),
+    4,
+    5,
+    6,
+    7,
+    slice(8, None),
+)
+LABELS = 8 + 2 * len(NEIGHBOURS)
+NO_SOURCE = 10.0  # the way to the nearest source in a window that has none
+MEASURED_ROUGHNESS = 0.3  # how often a measured array is still rough or beside new metal, relative to any other
+
+
+class Cases(NamedTuple):
+    """``inputs`` [C, F] and ``labels`` [C, LABELS]."""
+
+    inputs: np.ndarray
+    labels: np.ndarray
+
+
+def draw_windows(rng: np.random.Generator, inquiry: Inquiry, conditions: SceneConditions, windows: int) -> Windows:
+    """Scenes for the inquiry's array, which is in wavelengths."""
+    array = inquiry.array
+    if isinstance(array, UniformArray):
+        conditions = structs.replace(conditions, sizes=(array.length, array.length))
+    if array.pattern:
+        rough, metal = MEASURED_ROUGHNESS * conditions.rough, MEASURED_ROUGHNESS * conditions.nearby_metal
+        conditions = structs.replace(conditions, rough=rough, nearby_metal=metal)
+    return random_windows(rng, array, conditions, windows, sky=inquiry.elevation)
+
+
+def cases_of(inquiry: Inquiry, drawn: Windows, search: bool = True) -> tuple[Cases, ...]:
+    """The cases of the first look at ``drawn``, and those of the search; none if every window is plainly noise."""
+    array = inquiry.array
+    manifold = manifold_of(array, None, inquiry.elevation)
+    likelihood = Likelihood(
+        decompose(usable_windows(drawn.covariances, array.elements)[0]), manifold, 1.0, drawn.snapshots
+    )
+    statistics = window_statistics(likelihood)
+    healthy = np.ones(len(statistics), bool)
+    healthy[check_channels(likelihood, statistics).windows] = False
+    case, windows = inquiry.open(likelihood, statistics, healthy, None)
+    if not len(windows):
+        return ()
+    first_look, first = inquiry.first_look(case, windows)
+    rounds = [first_look, inquiry.search(case, windows, first, inquiry.sky(None))] if search else [first_look]
+    return tuple(Cases(evidence.inputs, _labels(array, manifold, evidence, drawn)) for evidence in rounds)
+
+
+def _labels(array: Array, manifold: Manifold, evidence: Evidence, drawn: Windows) -> np.ndarray:
+    pool = evidence.pool
+    counts = np.diff(pool.firsts)
+    windows, truths = np.repeat(pool.windows, counts), np.isfinite(drawn.angles).sum(axis=1)
+    ways, rates = _ways_to_sources(manifold, pool.sources, drawn, windows, max(truths.max(), 1))
+    labels = np.zeros((len(windows), LABELS), np.float32)
+    targets, distances = np.zeros(len(windows), np.intp), np.nan_to_num(np.linalg.norm(ways, axis=2), nan=np.inf)
+    _match(distances, pool.firsts, targets, labels[:, IS_MATCHED])
+    labels[:, WAY] = np.nan_to_num(ways[np.arange(len(windows)), targets], nan=NO_SOURCE)
+    labels[:, SCALES] = np.maximum(evidence.scales * rates, 1e-7)
+    labels[:, OFFSETS] = (evidence.offsets * rates[:, None, :]).reshape(len(windows), -1)
+    found = np.add.reduceat(labels[:, IS_MATCHED] * (np.linalg.norm(labels[:, WAY], axis=1) < NEAR), pool.firsts[:-1])
+    labels[:, IS_COMPLETE] = np.repeat((found == counts) & (found == truths[pool.windows]), counts)
+    labels[:, IS_PRESENT], labels[:, HAS_RISE] = truths[windows] > 0, manifold.dimensions == 2
+    return labels
+
+
+def _ways_to_sources(
+    manifold: Manifold, sources: np.ndarray, drawn: Windows, windows: np.ndarray, most: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """The way [C, K, 2] from each candidate to each true source of its window, and radians rms a unit of tangent [C, 2].
+
+    Without elevation, only the angle counts, and as much as it would on the horizon.
+    """
+    found = np.column_stack([sources["x"], sources["y"], sources["z"]])
+    angles, elevations = drawn.angles[windows, :most], drawn.elevations[windows, :most]
+    rates = np.column_stack([sources["rate"], sources["rise_rate"] * (manifold.dimensions == 2)])
+    ways = np.zeros((*angles.shape, 2))
+    if manifold.domain == LINE:
+        ways[..., 0] = wrap((towards(angles) - found[:, None]) @ manifold.axis, manifold.period)
+        return ways * rates[:, None], rates
+    level, (found_angles, found_elevations) = np.maximum(np.hypot(*found.T[:2]), 0.02), angles_of(found)
+    ways[..., 0] = np.radians(wrap(angles - found_angles[:, None])) * level[:, None]
+    if manifold.dimensions == 1:
+        rates[:, 0] = np.maximum(rates[:, 0], 0.3 * manifold.sharpness) / level
+    elif manifold.domain == DISC:
+        ways[..., 1] = np.cos(np.radians(elevations)) - level[:, None]
+    else:
+        ways[..., 1] = np.radians(elevations - found_elevations[:, None])
+    rates[:, 1] = np.maximum(rates[:, 1], 0.3 * manifold.sharpness) * (manifold.dimensions == 2)
+    return ways * rates[:, None], rates
+
+
+@kernel
+def _match(distances: Any, firsts: Any, targets: Any, matched: Any) -> None:
+    """Pair each hypothesis's candidates with sources, closest first. An unpaired candidate targets the nearest."""
+    taken = np.empty(distances.shape[1], np.bool_)
+    for h in range(len(firsts) - 1):
+        taken[:] = False
+        for c in range(firsts[h], firsts[h + 1]):
+            targets[c] = np.argmin(distances[c])
+        while True:
+            least, candidate, source = 1.5 * NEAR, -1, -1
+            for c in range(firsts[h], firsts[h + 1]):
+                for k in range(len(taken)):
+                    if distances[c, k] < least and not matched[c] and not taken[k]:
+                        least, candidate, source = distances[c, k], c, k
+            if candidate < 0:
+                break
+            matched[candidate], taken[source], targets[candidate] = 1, True, source
