@@ -42,7 +42,7 @@ _HOMES = {
 _BLOCKS = (
     "simulated_source", "recording_source", "kraken_source", "usrp_source", "direction_finder", "covariance",
     "calibrator", "angle_estimator", "tracker", "display", "map_server", "log_sink", "sigmf_sink",
-    "survey", "beamformer", "locator",
+    "antenna_sweep", "survey", "beamformer", "locator",
 )  # fmt: skip
 _HOMES |= {name: f"blocks.{name}" for name in _BLOCKS}
 
