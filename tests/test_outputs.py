@@ -10,11 +10,9 @@ import pytest
 from flowgraphs import commander, feed, inbox, run, running, wait_for
 from gnuradio import gr, resdoa
 from gnuradio.resdoa.arrays.directions import wrap
-from gnuradio.resdoa.gui.bearing_widget import status_of
-from gnuradio.resdoa.outputs import map_http
-from gnuradio.resdoa.streams.reports import Report, reports_of
+from gnuradio.resdoa.outputs import live_bearings
+from gnuradio.resdoa.streams.reports import Report, Reports, reports_of
 from gnuradio.resdoa.streams.tags import WindowRun
-from PyQt5 import QtWidgets
 from scenes import UCA5, ULA8, covariances, samples, text
 
 NAME = '=A1, <b>"café" & co'
@@ -69,7 +67,7 @@ def get(server, path):
 
 
 def test_each_map_format_turns_its_own_way_and_an_idle_channel_draws_nothing(monkeypatch):
-    monkeypatch.setattr(map_http, "FRESH_SECONDS", 0.5)
+    monkeypatch.setattr(live_bearings, "FRESH_SECONDS", 0.5)
     top, source = gr.top_block(), resdoa.simulated_source("uca:5:0.2m", [], 1e5, 433.92e6, throttle=True)
     finder, block = (
         resdoa.direction_finder("uca:5:0.2m"),
@@ -109,7 +107,7 @@ def test_only_persistent_calibrated_bearings_reach_the_map(windows, calibrated, 
     server = resdoa.map_server(text(UCA5), 0).server
     for index in range(200):
         seen = [[value] * (50 <= index < 50 + windows) for value in (30.0, 0.5, 10.0)]
-        server.take(Report(*seen, index * 500, True, 1.0, calibrated=calibrated))
+        server.take(Reports.of([Report(*seen, index * 500, True, 1.0, calibrated=calibrated)]))
     assert bool(get(server, "/DOA_value.html")) == served
     with pytest.raises(resdoa.ParameterError, match="another port"):
         resdoa.map_server(text(UCA5), server.port)
@@ -133,30 +131,3 @@ def test_logs_append_every_report_and_keep_the_name_as_text(tmp_path):
     assert tracks()[-1]["ids"].tolist() == [1, 2]
     with pytest.raises(resdoa.ParameterError, match="another file"):
         resdoa.log_sink(tmp_path / "log.csv")
-
-
-@pytest.mark.parametrize("spec", [ULA8, UCA5], ids=text)
-def test_the_display_follows_a_stream_at_full_speed(spec):
-    application = QtWidgets.QApplication.instance() or QtWidgets.QApplication([])
-    top, finder, display = gr.top_block(), resdoa.direction_finder(text(spec)), resdoa.display(text(spec))
-    feed(top, samples(spec, [-30, 40], length=50_000), finder, repeat=True)
-    for port in ("doa", "spectrum"):
-        top.msg_connect(finder, port, display, port)
-    display.widget.show()
-    with running(top):
-        wait_for(
-            lambda: (
-                application.processEvents()
-                or (display.widget.frames > 10 and "2 sources" in display.widget.status.text())
-            )
-        )
-    labels = " ".join(item.toPlainText() for item in display.widget.polar.items() if hasattr(item, "toPlainText"))
-    assert "10 dB" in labels and not display.widget.grab().isNull()
-    display.widget.close()
-
-
-def test_the_status_line():
-    quiet = Report([], [], [], 0, True, 1.0)
-    assert status_of(None, None)[0] == "waiting for data" and status_of(quiet, None)[0].startswith("no signal")
-    troubled = status_of(quiet._replace(calibrated=False, overdrive=True, fit=0.2), None)[0]
-    assert all(word in troubled for word in ("uncalibrated", "overdrive", "poor fit"))

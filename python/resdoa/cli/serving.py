@@ -5,14 +5,15 @@ import argparse
 import sys
 from collections.abc import Callable
 from contextlib import ExitStack
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from ..errors import ParameterError
 
 if TYPE_CHECKING:
     from ..arrays.array import Array
     from ..locating.route import PositionSource
-    from ..outputs.map_http import MapServer
+    from ..outputs.web_server import WebServer
+    from ..streams.reports import Reports
 
 
 def add_position_arguments(parser: argparse.ArgumentParser) -> None:
@@ -50,28 +51,30 @@ def positions(args: argparse.Namespace) -> "PositionSource | None":
     return open_positions(args.position or (*fixed, 0.0), args.heading)
 
 
-def map_server(
-    args: argparse.Namespace, array: "Array", stack: ExitStack, sample_rate: float | None = None
-) -> "MapServer | None":
-    """The server that ``--serve`` asks for, if any. It stops when ``stack`` closes."""
-    if not args.serve:
-        return None
-    from ..outputs.map_formats import Station
-    from ..outputs.map_http import MapServer
-
-    host, _, port = args.serve.rpartition(":")
-    if not port.isdecimal():
-        raise ParameterError(f"cannot read --serve {args.serve}: write a port such as 8081, or 0.0.0.0:8081")
-    station = Station(args.station, args.latitude or 0, args.longitude or 0, args.heading or 0)
-    server = MapServer(host, int(port), station, array.surrounds, sample_rate or 1e6)
-    stack.callback(server.stop)
-    print(f"the map is on http://{host or '127.0.0.1'}:{server.port}", file=sys.stderr)
-    return server
-
-
 def serve(
     args: argparse.Namespace, array: "Array", sample_rate: float | None, stack: ExitStack
-) -> Callable[[Any], None] | None:
-    """What takes the reports for the map, if there is one."""
-    server = map_server(args, array, stack, sample_rate)
-    return server.take if server else None
+) -> Callable[["Reports"], None] | None:
+    """What takes the reports for the map that ``--serve`` asks for, if any. It stops when ``stack`` closes."""
+    if not args.serve:
+        return None
+    from ..outputs.map_http import MapServer
+    from ..outputs.station import Station
+
+    station = Station(args.station, args.latitude, args.longitude, args.heading)
+    server = MapServer(*address(args.serve), station, array, sample_rate or 1e6)
+    announce(server, stack)
+    return server.take
+
+
+def address(text: str) -> tuple[str, int]:
+    """The host and port of ``--serve``."""
+    host, _, port = text.rpartition(":")
+    if not port.isdecimal():
+        raise ParameterError(f"cannot read --serve {text}: write a port such as 8081, or 0.0.0.0:8081")
+    return host, int(port)
+
+
+def announce(server: "WebServer", stack: ExitStack) -> None:
+    """Say where ``server`` is, and stop it when ``stack`` closes."""
+    stack.callback(server.stop)
+    print(f"serving the map on http://{server.host}:{server.port}", file=sys.stderr)

@@ -5,6 +5,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..arrays.directions import wrap
+from ..streams.reports import Reports
 from .route import is_fix
 
 MOST_ALTERNATIVES = 7  # three aliases, and on a line the mirror image of all four
@@ -16,6 +17,7 @@ BEARING = np.dtype(
         ("latitude", "f8"),
         ("longitude", "f8"),
         ("frequency", "f8"),  # Hz
+        ("bandwidth", "f4"),  # Hz
         ("station", "i4"),  # rows of one station share a mounting error
         ("heading", "f4"),  # of the array; a bearing taken by hand has none
         ("bearing", "f4"),  # from true north
@@ -28,7 +30,7 @@ BEARING = np.dtype(
         ("swing", "f4"),  # signed degrees that it turned in the second after
     ]
 )
-_BLANK = np.array((np.nan,) * 4 + (0,) + (np.nan,) * 5 + (0, 1, 0, 0), BEARING)
+_BLANK = np.array((np.nan,) * 5 + (0,) + (np.nan,) * 5 + (0, 1, 0, 0), BEARING)
 
 
 def make_bearings(count: int, **columns: ArrayLike) -> np.ndarray:
@@ -81,4 +83,18 @@ def window_bearings(
         snr_db=levels,
         weaker_db=np.nan_to_num(strongest - levels),
         **columns,
+    )
+
+
+def report_bearings(reports: Reports, sample_rate: float | None = None) -> np.ndarray:
+    """The lines of bearing of those reports that are calibrated and have a fresh position."""
+    reports = reports[(reports.counts > 0) & (reports["calibrated"] != 0) & (reports["stale_fix"] != 1)]
+    return window_bearings(
+        reports["angles"],
+        reports["sigmas"],
+        reports["snr_db"],
+        reports["aliases"] if "aliases" in reports.names else None,
+        time=reports.times(sample_rate),
+        frequency=reports["rx_freq"],
+        **{name: reports[name] for name in ("mirror_axis", "latitude", "longitude", "heading", "fit", "bandwidth")},
     )

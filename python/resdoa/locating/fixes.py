@@ -21,10 +21,15 @@ from .sweep import turn_rates
 from .tally import Tally, group
 from .transmitters import find_transmitters
 
-CHUNK_ROWS, LONGEST_BACKLOG = 100_000, 500
+CHUNK_ROWS = 100_000
+LONGEST_BACKLOG, LARGEST_BACKLOG = 200, 20_000  # batches and rows that may wait to be tallied together
 TURN_SECONDS = 1.0
 LOOSEST_RANGE = 5.0  # the 95% range over the 5% range, beyond which there is only a direction
 FASTEST_METRES_A_SECOND, STATION_METRES, MOST_STATIONS = 150.0, 100.0, 64
+DECIMALS = {
+    "latitude": 7, "longitude": 7, "radius_m": 1, "bearing": 1, "distance_m": 0, "support": 1, "mounting_error": 1,
+    "frequency": 0,
+}  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -54,16 +59,29 @@ class Fix:
     frequency: float | None
     posterior: Posterior = field(repr=False, compare=False)
 
+    def as_json(self) -> dict[str, float | bool]:
+        """What is known of it, without meaningless digits."""
+        values = {name: getattr(self, name) for name in DECIMALS}
+        rounded = {name: round(value, DECIMALS[name]) for name, value in values.items() if value is not None}
+        return rounded | {"has_range": self.has_range}
+
 
 class Locator:
-    """Takes bearings on one channel for as long as they come, in bounded memory. Any thread may call it."""
+    """Takes bearings on one channel for as long as they come, in bounded memory. Any thread may call it.
+
+    Attributes:
+        frequency: The channel's, in Hz, if known.
+        count: The bearings taken so far.
+    """
 
     def __init__(self, frequency: float | None = None) -> None:
-        self.frequency = frequency
+        self.frequency, self.count = frequency, 0
         self._tally, self._lock = Tally(), threading.Lock()
         # A bearing is tallied only once the next second has shown whether the array was turning.
         self._recent, self._waiting = np.zeros(0, BEARING), [np.zeros(0, BEARING)]
         self._latest = math.nan, math.nan
+        self._tallied, self._solving = 0, threading.Lock()
+        self._solved: tuple[int, list[Fix]] = 0, []
 
     def add(
         self,
@@ -82,7 +100,7 @@ class Locator:
         columns = {name: _column(f"{name}s", values, count) for name, values in given.items()}
         order = np.argsort(columns["time"], kind="stable")
         if stations is None:
-            columns["station"] = _stations(*(columns[name] for name in ("time", "latitude", "longitude")), order)
+            columns["station"] = infer_stations(*(columns[name] for name in ("time", "latitude", "longitude")), order)
         else:
             columns["station"] = np.unique(_column("stations", stations, count, None), return_inverse=True)[1]
         columns |= {"fit": estimates.fit, "angles": estimates.angles, "sigmas": estimates.sigmas}
@@ -99,21 +117,24 @@ class Locator:
         with self._lock:
             self._latest = float(bearings["latitude"][-1]), float(bearings["longitude"][-1])
             self._waiting.append(bearings)
-            if len(self._waiting) > LONGEST_BACKLOG or sum(map(len, self._waiting)) >= CHUNK_ROWS:
+            self.count += len(bearings)
+            if len(self._waiting) > LONGEST_BACKLOG or self.count - self._tallied >= LARGEST_BACKLOG:
                 self._tally_waiting()
 
     def fixes(self) -> list[Fix]:
         """The transmitters, best first."""
-        with self._lock:
-            self._tally_waiting()
-            tally, newest, latest = self._tally, self._waiting[0], self._latest
-        tally = tally.plus(newest)
-        if not tally.origin:
-            return []
-        return [self._fix(posterior, radius, latest) for posterior, radius in find_transmitters(sightings_of(tally))]
+        with self._solving:
+            with self._lock:
+                if self.count == self._solved[0]:
+                    return list(self._solved[1])
+                self._tally_waiting()
+                count, tally, newest, latest = self.count, self._tally, self._waiting[0], self._latest
+            transmitters = find_transmitters(sightings_of(tally.plus(newest)))
+            self._solved = count, [self._fix(posterior, radius, latest) for posterior, radius in transmitters]
+            return list(self._solved[1])
 
     def _tally_waiting(self) -> None:
-        rows = np.concatenate([self._recent, *self._waiting])
+        rows, self._tallied = np.concatenate([self._recent, *self._waiting]), self.count
         ages = np.full(len(rows), np.inf)
         for station in np.unique(rows["station"]):
             own = np.flatnonzero((rows["station"] == station) & np.isfinite(rows["time"] + rows["heading"]))
@@ -177,7 +198,7 @@ def _column(name: str, values: ArrayLike, count: int, kind: type | None = float)
         raise ParameterError(f"{name} must be one number, or one for each of the {count} windows") from None
 
 
-def _stations(times: np.ndarray, latitudes: np.ndarray, longitudes: np.ndarray, order: np.ndarray) -> np.ndarray:
+def infer_stations(times: np.ndarray, latitudes: np.ndarray, longitudes: np.ndarray, order: np.ndarray) -> np.ndarray:
     """A number for each window's station: one for all, unless the windows keep hopping between a few places."""
     metres = METRES_PER_DEGREE * np.nan_to_num([latitudes, longitudes * np.cos(np.radians(latitudes))])
     steps = np.hypot(*np.diff(metres[:, order]))

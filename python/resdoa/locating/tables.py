@@ -121,7 +121,7 @@ def _find_header(file: TextIO, header_has: Sequence[str], complaint: str) -> tup
     for number, line in enumerate(islice(file, LONGEST_PREAMBLE), 1):
         for delimiter in DELIMITERS:
             names = [_name(cell) for cell in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])]
-            if len(names) > 2 and set(header_has) & set(names):
+            if len(names) > 1 and set(header_has) & set(names):
                 if repeated := [name for name in names if name and names.count(name) > 1]:
                     raise FileFormatError(f"{file.name} has two columns for {repeated[0]}: remove or rename one")
                 return number, names, delimiter

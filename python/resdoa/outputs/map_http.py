@@ -1,96 +1,94 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Serves the current bearings to mapping tools."""
+"""Serves the live map, the fixes, and the current bearings for mapping tools."""
 
-import threading
-import time
-from http import HTTPStatus
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from urllib.parse import urlsplit
+import msgspec
+import numpy as np
 
-from .. import checks
+from ..arrays.array import Array
 from ..errors import ParameterError
-from ..streams.reports import Report
+from ..locating.hunt import Hunt
+from ..streams.reports import Reports
 from ..tracking.tracker import Tracker
-from . import map_formats
-from .map_formats import Station
+from . import fix_formats, map_formats
+from .live_bearings import NOTHING, Choice, Heard, LiveBearings
+from .map_page import map_page
+from .map_state import map_state
+from .station import Station
+from .web_server import Page, Query, WebServer
 
-FRESH_SECONDS = 1.5  # the tools poll about once a second, and must not miss a short burst
-NOTHING = Report([], [], [], 0, True, 0.0, ids=[])
+JSON = "application/json"
 
 
-class MapServer:
-    """``/DOA_value.html``, ``/doa.xml`` and ``/doa.json``, each made whole from memory for every request.
+class HuntServer(WebServer):
+    """The map of a hunt at ``/``, and its fixes as ``/fixes.geojson`` and ``/fixes.kml``."""
 
-    A bearing is served only once it has persisted, only while it is fresh, and never when marked uncalibrated.
+    def __init__(self, host: str, port: int, hunt: Hunt, more_pages: dict[str, Page] | None = None) -> None:
+        self.hunt = hunt
+        pages: dict[str, Page] = {
+            "/": lambda _: ("text/html; charset=utf-8", map_page()),
+            "/map.json": self._state,
+            "/fixes.geojson": lambda _: ("application/geo+json", fix_formats.geojson(hunt.fixes(), hunt.trails)),
+            "/fixes.kml": lambda _: ("application/vnd.google-earth.kml+xml", fix_formats.kml(hunt.fixes(), hunt.trails)),
+        }
+        super().__init__(host, port, pages | (more_pages or {}))
+
+    def heard(self, choice: Choice) -> list[Heard]:
+        """The bearings of the moment at this server's own station, if it has one."""
+        return []
+
+    def _state(self, query: Query) -> tuple[str, bytes]:
+        state = map_state(self.hunt, _choice(query).frequency, self.heard(Choice()))
+        return JSON, msgspec.json.encode(state)
+
+
+class MapServer(HuntServer):
+    """One station's map, and its bearings as ``/DOA_value.html``, ``/doa.xml`` and ``/doa.json``.
+
+    It serves a finder's dwells, or else what has persisted; only while it is fresh; and never what is uncalibrated.
     """
 
-    def __init__(self, host: str, port: int, station: Station, surrounds: bool, sample_rate: float) -> None:
-        self.station, self._surrounds = station, surrounds
-        self._tracker = Tracker(rate=20, sample_rate=sample_rate)
-        self._latest, self._heard = NOTHING, (NOTHING, 0.0)
-        self._host, self.port = host.strip() or "127.0.0.1", checks.whole("port", port, 0, 65535)
-        self._server: ThreadingHTTPServer | None = None
-        self.start()
+    def __init__(self, host: str, port: int, station: Station, array: Array, sample_rate: float) -> None:
+        self.station, self._array, self._sample_rate = station, array, sample_rate
+        self._tracker, self._live = Tracker(rate=20, sample_rate=sample_rate), LiveBearings()
+        self._latest = Reports.of([NOTHING])
+        super().__init__(
+            host, port, Hunt(), {"/DOA_value.html": self._csv, "/doa.xml": self._xml, "/doa.json": self._json}
+        )
 
-    def take(self, report: Report) -> None:
-        """Take a window's report, or a tracker's."""
-        if tracks := (self._tracker.update(report) if report.ids is None else report):
-            self._latest = tracks._replace(angles=[], sigmas=[], snr_db=[], ids=[])
-            if tracks.angles and tracks.calibrated is not False:
-                self._heard = tracks, time.time()
-
-    def start(self) -> None:
-        if self._server:
+    def take(self, reports: Reports) -> None:
+        """Take a batch from a finder, a tracker or a survey."""
+        if len(reports):
+            self._latest = reports[[-1]]
+        slow = reports if reports.dwells is None else reports.dwells
+        if not len(slow):
             return
-        try:
-            self._server = ThreadingHTTPServer((self._host, self.port), self._handler())
-        except OSError as error:
-            raise ParameterError(
-                f"cannot serve on {self._host}:{self.port} ({error.strerror}): choose another port or host"
-            ) from None
-        self.port = self._server.server_address[1]
-        threading.Thread(target=self._server.serve_forever, args=(0.05,), name="map server", daemon=True).start()
+        slow = self.station.stamp(slow)
+        if not self._array.surrounds:
+            slow = slow.with_fields(mirror_axis=self._array.field_of_view[1])
+        self.hunt.take(slow, self.station.name, self._sample_rate)
+        if (slow["dwell"] == 1).all():  # it is smooth already, and a filter would only make it late
+            self._live.take(slow.with_fields(ids=self._tracker.label(slow).astype(np.uint32)))
+        else:
+            self._live.take(self._tracker.take(slow))
 
-    def stop(self) -> None:
-        if server := self._server:
-            self._server = None
-            server.shutdown()
-            server.server_close()
+    def heard(self, choice: Choice) -> list[Heard]:
+        return self._live.channels(choice, self.station.stamp(self._latest)[0])
 
-    def page(self, path: str) -> tuple[str, bytes] | None:
-        """The content type and content at ``path``."""
-        tracks, when = self._heard
-        if time.time() - when > FRESH_SECONDS or tracks.rx_freq != self._latest.rx_freq:
-            tracks, when = self._latest, time.time()
-        if path == "/DOA_value.html":  # plain text despite its name, so that a browser runs nothing in a station's name
-            return "text/plain; charset=utf-8", map_formats.kraken_csv(
-                self.station, tracks, when, self._surrounds
-            ).encode()
-        if path == "/doa.xml":
-            return "application/xml", map_formats.aggregator_xml(self.station, tracks, when)
-        if path in ("/doa.json", "/"):
-            return "application/json", map_formats.bearings_json(self.station, tracks, when).encode()
-        return None
+    def _csv(self, query: Query) -> tuple[str, bytes]:
+        """Plain text despite its name, so that a browser runs nothing in a station's name."""
+        name, channels = self.station.name, self.heard(_choice(query))
+        lines = (map_formats.kraken_csv(name, heard, self._array.surrounds) for heard in channels)
+        return "text/plain; charset=utf-8", "".join(lines).encode()
 
-    def _handler(self) -> type[BaseHTTPRequestHandler]:
-        page = self.page
+    def _xml(self, query: Query) -> tuple[str, bytes]:
+        return "application/xml", map_formats.aggregator_xml(self.station.name, self.heard(_choice(query))[0])
 
-        class Handler(BaseHTTPRequestHandler):
-            timeout = 5
+    def _json(self, query: Query) -> tuple[str, bytes]:
+        return JSON, map_formats.bearings_json(self.station.name, self.heard(_choice(query))[0])
 
-            def do_GET(self) -> None:
-                if not (found := page(urlsplit(self.path).path)):
-                    self.send_error(HTTPStatus.NOT_FOUND, "try /DOA_value.html, /doa.xml or /doa.json")
-                    return
-                self.send_response(HTTPStatus.OK)
-                self.send_header("Content-Type", found[0])
-                self.send_header("Content-Length", str(len(found[1])))
-                self.send_header("Cache-Control", "no-store")
-                self.send_header("X-Content-Type-Options", "nosniff")
-                self.end_headers()
-                self.wfile.write(found[1])
 
-            def log_message(self, *_: object) -> None:
-                pass
-
-        return Handler
+def _choice(query: Query) -> Choice:
+    try:
+        return Choice(**{name: float(query[name]) for name in Choice._fields if name in query})
+    except ValueError:
+        raise ParameterError("frequency (Hz), track, bearing and within (degrees) must be numbers") from None
