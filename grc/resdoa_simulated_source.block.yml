@@ -58,10 +58,10 @@ inputs:
 outputs:
   - domain: stream
     dtype: complex
-    multiplicity: ${ int(str(array).split(':')[1]) }
+    multiplicity: ${ resdoa.parse_array(array).elements }
 
 asserts:
-  - ${ str(array).count(':') >= 2 }
+  - ${ resdoa.parse_array(array).elements >= 2 }
   - ${ sample_rate > 0 }
   - ${ seed >= 0 }
   - ${ gain_error_db >= 0 }
@@ -89,21 +89,21 @@ documentation: |-
   An array with no hardware: plane waves, echoes and array errors, with unit noise on each channel.
 
   Inputs:
-  command: freq in Hz, or sources.
+  • command: freq in Hz, or sources.
 
   Outputs:
-  out: one stream an element, tagged with rx_time, rx_rate, rx_freq, and truth, the angles of the sources that are on.
+  • out: one stream an element, tagged with rx_time, rx_rate, rx_freq, and truth, the angles of the sources that are on.
 
   Parameters:
-  Array: an Antenna Array variable, or text such as 'uca:5:0.2m'. A measured response is simulated too.
-  Sources: a list of (angle in degrees, SNR in dB), or with a waveform: 'noise', 'tone', 'qpsk', 'fm', 'melody' or 'chirp'. They can change while running.
-  Sample Rate (Hz): of the streams.
-  Frequency (Hz): the tuned frequency. None serves an array in wavelengths.
-  Gain Error (dB): rms over the channels.
-  Phase Error (deg): rms over the channels.
-  Coupling (dB): between neighbours, such as -30, or None.
-  Seed: the same seed gives the same samples and errors.
-  Real Time: pace the streams, so that no Throttle block is needed.
+  • Array: an Antenna Array variable, or text such as 'uca:5:0.2m'. A measured response is simulated too.
+  • Sources: a list of (angle in degrees, SNR in dB), or with a waveform: 'noise', 'tone', 'qpsk', 'fm', 'melody' or 'chirp'. They can change while running.
+  • Sample Rate (Hz): of the streams.
+  • Frequency (Hz): the tuned frequency. None serves an array in wavelengths.
+  • Gain Error (dB): rms over the channels.
+  • Phase Error (deg): rms over the channels.
+  • Coupling (dB): between neighbours, such as -30, or None.
+  • Seed: the same seed gives the same samples and errors.
+  • Real Time: pace the streams, so that no Throttle block is needed.
 
   A source may also be a dictionary, such as dict(angle=20, snr_db=5, waveform='fm', offset=100e3, bandwidth=12.5e3). Its other keys are elevation in degrees; frequency in Hz, in place of offset; start, duration and period in seconds, which key it on and off; hops, a list of Hz; speed in degrees a second; and echo_of, the index of its parent. The angle, elevation and SNR may be functions of time, such as lambda t: 10 * t.
 

@@ -6,8 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from .. import checks
-from ..arrays.array import Array
-from ..arrays.text import as_array
+from ..arrays.text import ArrayName, as_array
 from ..simulation.source import SourceLike, as_sources
 from ..simulation.stream import SimulatedStream, check_tuning
 from ..streams.tags import Chunk, StreamTags, Time
@@ -21,7 +20,7 @@ class simulated_source(SourceBlock):
     of the sources that are on, whenever they change. Message input ``command`` takes ``freq`` and ``sources``.
 
     Args:
-        array: The array, or text such as ``"uca:5:0.2m"``.
+        array: The array, its file, or text such as ``"uca:5:0.2m"``.
         sources: Each a :class:`Source`, or its arguments such as ``(angle, snr_db)``.
         sample_rate: In Hz.
         frequency: Tuned frequency in Hz. An array in metres needs it.
@@ -36,7 +35,7 @@ class simulated_source(SourceBlock):
 
     def __init__(
         self,
-        array: Array | str,
+        array: ArrayName,
         sources: Sequence[SourceLike] = ((20, 10),),
         sample_rate: float = 1e6,
         frequency: float | None = None,
@@ -56,7 +55,7 @@ class simulated_source(SourceBlock):
         self._frequency = checks.optional("frequency", frequency)
         self.set_sources(sources)
         super().__init__(self._array.elements, self._rate if throttle else None)
-        self.obey({"freq": self.set_frequency, "sources": self.set_sources})
+        self.accept_commands({"freq": self.set_frequency, "sources": self.set_sources})
 
     def set_sources(self, sources: Sequence[SourceLike]) -> None:
         checked = as_sources(sources, self._rate)
@@ -75,10 +74,10 @@ class simulated_source(SourceBlock):
         samples, angles = self._stream.block(self._sources, frequency, length)
         self._left -= length
         state = StreamTags(rx_freq=frequency, truth=tuple(angles.tolist()))
-        marks = (
+        tags = (
             state.news_since(self._told)
             if self._told
             else StreamTags(self._start, self._rate, frequency, truth=state.truth)
         )
         self._told = state
-        return Chunk(samples, marks)
+        return Chunk(samples, tags)
