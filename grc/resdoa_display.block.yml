@@ -31,9 +31,20 @@ inputs:
   - domain: message
     id: spectrum
     optional: true
+  - domain: message
+    id: waterfall
+    optional: true
+  - domain: message
+    id: emitters
+    optional: true
+
+outputs:
+  - domain: message
+    id: command
+    optional: true
 
 asserts:
-  - ${ str(array).count(':') >= 2 }
+  - ${ resdoa.parse_array(array).elements >= 2 }
   - ${ history > 0 }
 
 templates:
@@ -49,20 +60,22 @@ templates:
     ${gui_hint() % win}
 
 documentation: |-
-  A polar view of the spectrum and of each bearing with its two-sigma wedge and SNR, the bearings against time,
-  and a status line. It shows the true angles of a simulation, and keeps up with any window rate.
+  A dial with the spectrum and each bearing, its error and its SNR; the bearings against time; and a status line that names faults and says why no data comes. A source that stops keeps its last bearing, with its age. It keeps up with any window rate.
+
+  A sky plot appears when the reports have elevations. With a survey connected, a waterfall coloured by bearing and a table of emitters appear too.
 
   Inputs:
-      doa: a Direction Finder's reports, or a Bearing Tracker's.
-      spectrum: the Direction Finder's.
+  • doa: the reports of a Direction Finder, a Bearing Tracker or a survey.
+  • spectrum: the Direction Finder's.
+  • waterfall, emitters: the survey's.
 
   Outputs:
-      none.
+  • command: at a click on the dial, the waterfall or the table, the angle, offset and bandwidth of that signal. Connect it to a Direction Finder and a Beamformer.
 
   Parameters:
-      Array: an Antenna Array variable, or text such as 'uca:5:0.2m'.
-      Title: shown above the plots.
-      History (s): how much of the past to show.
-      GUI Hint: where it docks: row, column, row span, column span.
+  • Array: an Antenna Array variable, or text such as 'uca:5:0.2m'.
+  • Title: shown above the plots.
+  • History (s): how much of the past to show.
+  • GUI Hint: where it docks: row, column, row span, column span.
 
 file_format: 1

@@ -10,13 +10,14 @@ import socket
 import subprocess
 from pathlib import Path
 
+import numpy as np
 import pytest
 from flowgraphs import listen, running, wait_for
-from gnuradio import gr, resdoa, uhd
+from gnuradio import blocks, gr, resdoa, uhd
 from heimdall_server import Heimdall
-from PyQt5 import QtWidgets
 from ruamel.yaml import YAML
 from usrp_stand_in import StandIn
+from windows import APPLICATION, close_windows  # noqa: F401
 
 ROOT = Path(__file__).parent.parent
 DEFINITIONS = {path.name.split(".")[0]: YAML(typ="safe").load(path) for path in sorted(ROOT.glob("grc/*.block.yml"))}
@@ -87,7 +88,6 @@ def example(compiled, tmp_path, monkeypatch):
         specification.loader.exec_module(module)
         return getattr(module, name)()
 
-    build.application = QtWidgets.QApplication.instance() or QtWidgets.QApplication([])
     return build
 
 
@@ -96,7 +96,7 @@ def settle(reports, angles, tolerance=1.5):
     seen = len(reports)
 
     def arrived():
-        QtWidgets.QApplication.processEvents()
+        APPLICATION.processEvents()
         return len(reports) > seen and sorted(reports[-1].angles) == pytest.approx(
             sorted(angles or reports[-1].truth), abs=tolerance
         )
@@ -130,13 +130,28 @@ def test_simulations(example, name, finder, slider, value, angles):
 )
 def test_krakens(example, name, spec, expected):
     with Heimdall(1, angle=30, spec=spec, length=30_000) as server:
-        top = example(name, port=("port=0", f"port={server.port}"))
+        top = example(name, port=("port=None", f"port={server.port}"))
         reports = listen(top.finder)
         with running(top):
             settle(reports, [expected])
             top.set_offset_khz(-200)
             top.set_width_khz(100)
             wait_for(lambda: reports[-1].rx_freq == pytest.approx(433.62e6, abs=1))
+
+
+def test_two_talkers(example):
+    """The audio holds the notes of the low tune, and after a turn those of the high one."""
+    top, probe = example("two_talkers", speaker=("16000, sound_card", "16000, 'null'")), blocks.probe_signal_vf(2000)
+    top.connect(top.fm_receiver, blocks.stream_to_vector(gr.sizeof_float, 2000), probe)
+
+    def hears(lowest, highest):
+        powers = np.abs(np.fft.rfft(probe.level())) ** 2
+        return powers[lowest // 8 : highest // 8].sum() > 0.98 * powers.sum()
+
+    with running(top):
+        wait_for(lambda: hears(170, 500))
+        top.display.widget.dial.clicked.emit(70, None)
+        wait_for(lambda: hears(820, 1850))
 
 
 def test_usrp(example, monkeypatch):

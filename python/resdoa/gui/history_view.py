@@ -6,6 +6,7 @@ from collections import deque
 import numpy as np
 import pyqtgraph as pg
 
+from ..arrays.directions import wrap
 from ..streams.reports import Report
 from . import style
 
@@ -15,19 +16,18 @@ MAX_POINTS = 6000  # of each colour
 class HistoryView(pg.PlotWidget):
     """The last ``seconds`` of bearings, over the true angles where they are known."""
 
-    def __init__(self, surrounds: bool, seconds: float) -> None:
+    def __init__(self, field_of_view: tuple[float, float], seconds: float) -> None:
         super().__init__(background=style.BACKGROUND, enableMenu=False)
-        limit, step = (180, 60) if surrounds else (90, 30)
-        self._seconds = seconds
+        low, high = field_of_view
+        self._seconds, self._ahead = seconds, (low + high) / 2
         self._series: dict[str, tuple[deque[tuple[float, float]], pg.PlotCurveItem]] = {}
-        self.setRange(xRange=(-seconds, 0), yRange=(-limit, limit), padding=0.02)
+        self.setRange(xRange=(-seconds, 0), yRange=field_of_view, padding=0.04)
         self.setMouseEnabled(False, True)
         self.hideButtons()
         self.showGrid(True, True, 0.25)
-        self.getAxis("left").setTickSpacing(levels=[(step, 0)])
-        for side, label in (("left", "degrees"), ("bottom", "seconds")):
-            self.setLabel(side, label, color=style.TEXT)
-            self.getAxis(side).setTextPen(style.TEXT)
+        ticks = np.arange(-360, 360, 60 if high - low >= 360 else 30)
+        self.getAxis("left").setTicks([[(tick, f"{wrap(tick):.0f}") for tick in ticks.tolist()]])
+        style.label_axes(self, "degrees", "seconds")
 
     def add(self, time: float, report: Report) -> None:
         for angle in report.truth or ():
@@ -40,6 +40,7 @@ class HistoryView(pg.PlotWidget):
             while points and points[0][0] < now - self._seconds:
                 points.popleft()
             times, angles = np.repeat(np.array(points).reshape(-1, 2), 2, axis=0).T
+            angles = self._ahead + wrap(angles - self._ahead)  # a line's view may reach past 180
             # Short dashes draw many times faster than scatter symbols.
             curve.setData(times - now + np.resize([0, self._seconds / 500], len(times)), angles, skipFiniteCheck=True)
 
