@@ -7,7 +7,7 @@ import sys
 from urllib.request import ProxyHandler, build_opener
 
 import pytest
-from flowgraphs import command, resdoa_command
+from flowgraphs import command, resdoa_command, wait_for
 from scenes import ULA8, samples, text, write_sigmf
 
 ARRAY = ["--array", text(ULA8)]
@@ -40,12 +40,11 @@ def test_serving_while_estimating(recording):
     words = command("estimate", recording, *ARRAY, "--serve", 0, "--heading", 90)
     with subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
         address = next(line for line in process.stderr if "http://" in line).split()[-1]
-        for _ in range(20):
-            process.stdout.readline()
-        served = json.load(build_opener(ProxyHandler({})).open(f"{address}/doa.json", timeout=5))
+        opener = build_opener(ProxyHandler({}))
+        bearings = wait_for(lambda: json.load(opener.open(f"{address}/doa.json", timeout=5))["bearings"])
         process.stdout.close()  # as `| head` does
         assert process.wait(30) == 0 and not process.stderr.read()
-    assert address.startswith("http://127.0.0.1:") and served["bearings"] == pytest.approx([60, 110], abs=0.3)
+    assert address.startswith("http://127.0.0.1:") and bearings == pytest.approx([60, 110], abs=0.3)
 
 
 @pytest.mark.parametrize(

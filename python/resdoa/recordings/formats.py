@@ -58,8 +58,7 @@ def _existing(names: Sequence[PathLike]) -> list[Path]:
     """The files, or the one SigMF folder, that the user means."""
     if not names or not all(map(os.fspath, names)):
         raise ParameterError("no recording is named: give its file")
-    paths = [Path(name).expanduser() for name in names]
-    paths = [_completed(path) for path in paths]
+    paths = [_completed(Path(name).expanduser()) for name in names]
     for path in paths:
         if not path.exists():
             raise FileFormatError(f"{path} is missing: check the name")
@@ -74,7 +73,7 @@ def _existing(names: Sequence[PathLike]) -> list[Path]:
 def _completed(path: Path) -> Path:
     """A SigMF recording may be named without its suffix."""
     candidates = (path, Path(f"{path}{META}"), Path(f"{path}{COLLECTION}"))
-    return next((candidate for candidate in candidates if candidate.is_file()), path)
+    return next((candidate for candidate in candidates if candidate.exists()), path)
 
 
 def _kind(path: Path) -> str:

@@ -34,9 +34,10 @@ class MetadataFile:
         self._room_start, self._room_end, self.size = len(head), len(head) + room, len(head) + room + len(tail)
 
     def append(self, captures: Sequence[Capture]) -> bool:
-        """Add captures after the last. False if there is no room, so that it must be saved anew."""
+        """Add captures after the last. False if it is full or was changed by others, so must be saved anew."""
         text = b"," + _lines(captures)
-        if self._room_start + len(text) > self._room_end:
+        untouched = self.path.exists() and self.path.stat().st_size == self.size
+        if not untouched or self._room_start + len(text) > self._room_end:
             return False
         with self.path.open("r+b") as file:
             file.seek(self._room_start)

@@ -96,7 +96,7 @@ class CaptureList:
     def _is_news(self, index: int, fix: Position, last_index: int, last: Position) -> bool:
         if fix == last or index <= last_index:
             return False
-        if [value is None for value in fix] != [value is None for value in last]:
+        if self._broken or [value is None for value in fix] != [value is None for value in last]:
             return True
         turn = abs(((fix[2] or 0) - (last[2] or 0) + 180) % 360 - 180)
         return turn > TURN_DEG or index - last_index >= FIX_SECONDS * (self._captured.rx_rate or 0) - 1

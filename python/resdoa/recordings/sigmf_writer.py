@@ -50,7 +50,7 @@ class SigmfWriter:
         overwrite: bool,
         positions: "PositionSource | None" = None,
     ) -> None:
-        if path.name in ("", "..") or path.is_dir():
+        if path.name in ("", ".."):
             raise ParameterError(f"{path} is a folder: give the recording a name of its own, such as {path / 'take'}")
         stem = str(path.expanduser()).removesuffix(META).removesuffix(DATA)
         self.meta_path, self.data_path = Path(stem + META), Path(stem + DATA)
