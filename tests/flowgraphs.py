@@ -31,11 +31,13 @@ def feed(top, x, block, tags=(), repeat=False, chunk=None):
         if isinstance(x, np.ndarray):
             source = blocks.vector_source_c(x[channel], repeat, 1, list(tags))
             if chunk:
+                whole, source = source, blocks.copy(gr.sizeof_gr_complex)
                 source.set_max_noutput_items(chunk + channel)
+                top.connect(whole, source)
         top.connect(source, (block, channel))
 
 
-def run(top, seconds=60):
+def run(top, seconds=40):
     """Run to the end; a hang fails the test rather than the suite."""
     thread = threading.Thread(target=top.run, daemon=True)
     thread.start()

@@ -151,9 +151,9 @@ def test_changes_bad_messages_restarts_and_locks_under_load(caplog):
         seen = len(reports)
         with running(top):
             wait_for(lambda seen=seen: len(reports) > seen + 20)
-    assert all(
-        min(abs(report.angles[0] - true) for true in (40, -100)) < 2 for report in reports if len(report.angles) == 1
-    )
+    # Only the window in which the source jumped holds both; every other one has the angle that it is tagged with.
+    wrong = [r for r in reports if not r.angles or abs(r.angles[0] - r.truth[0]) > 2]
+    assert len(wrong) <= 1 and sum(len(r.angles) == 1 for r in reports) > 0.95 * len(reports)
     assert np.all(np.diff([report.offset for report in reports]) >= 500)
 
 

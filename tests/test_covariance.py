@@ -9,7 +9,7 @@ from scenes import ULA8, covariances, found, noise, samples, steering, text
 
 
 def pushed(stream, x, cuts=()):
-    out, made = np.empty((x.shape[1], len(x), len(x)), np.complex64), 0
+    out, made = np.empty((min(x.shape[1], 3000), len(x), len(x)), np.complex64), 0
     for piece in np.split(x, sorted(cuts), axis=1):
         taken, spans = stream.push([np.ascontiguousarray(row) for row in piece], out[made:])
         assert taken == piece.shape[1]
@@ -59,3 +59,25 @@ def test_a_strong_burst_leaves_no_ghost_in_the_dc_estimate():
     x = samples(ULA8, [], length=100_000)
     x[:, 20_000:60_000] = samples(ULA8, [25], 60, 40_000, seed=1)
     assert np.flatnonzero(estimate(x).counts).tolist() == list(range(40, 120))
+
+
+@pytest.mark.parametrize("offset", [0, 3, 30])
+def test_a_carrier_on_0_hz_leaves_no_ghost(offset):
+    rng, on = np.random.default_rng(2), np.arange(100_000) < 40_123
+    x = 10 * steering(ULA8, [25]) * on + offset * 1j * steering(ULA8, [-50]) + noise(rng, 8, len(on))
+    assert not estimate(x).counts[81:].any()
+
+
+@pytest.mark.parametrize("cycles", [0, 1e-5])
+def test_a_carrier_that_comes_on_at_0_hz_is_found_for_as_long_as_it_lasts(cycles):
+    rng, times = np.random.default_rng(3), np.arange(400_000)
+    carrier = 3 * np.exp(2j * np.pi * cycles * times) * ((times >= 30_000) & (times < 350_000))
+    estimates = estimate(steering(ULA8, [25]) * carrier + noise(rng, 8, 1) + noise(rng, 8, len(times)))
+    assert estimates.angles[60:700, 0] == pytest.approx(25, abs=0.5) and estimates.counts[700:].sum() <= 1
+
+
+def test_an_offset_that_jumps_is_followed_once_the_hold_has_passed():
+    rng = np.random.default_rng(4)
+    x = 2 * noise(rng, 8, 1) * (np.arange(400_000) >= 30_000) + noise(rng, 8, 400_000)
+    powers = np.einsum("nii->n", pushed(CovarianceStream(8, sample_rate=1e4), x.astype(np.complex64))).real / 8
+    assert powers[60:160].min() > 2 and powers[-100:].max() < 1.1

@@ -111,7 +111,7 @@ class angle_estimator(WindowBlock):
         try:
             if self._dwelling and (last := self._dwelling.finish()):
                 dwells = self._dwell_reports(last, Reports.of([]))
-                self._publish(Reports(dwells.records[:0], dwells))
+                self._publish(Reports(dwells[:0].with_fields(dwell=None).records, dwells))
         except Exception as error:
             self.fail(error)
         return super().stop()

@@ -31,7 +31,8 @@ def note_connection(block: object) -> None:
     frame = inspect.currentframe()
     for _ in range(CALLERS_SEARCHED):
         frame = frame and frame.f_back
-        names = frame.f_locals if frame else {}
+        in_gnuradio = frame and frame.f_globals.get("__name__") == gr.hier_block2.__module__
+        names = frame.f_locals if frame and in_gnuradio else {}  # reading a frame's names keeps their values alive
         if isinstance(owner := names.get("self"), gr.hier_block2) and owner is not block:
             for kept in (block, names.get("dst")):
                 if hasattr(kept, "to_basic_block") and kept is not owner:
