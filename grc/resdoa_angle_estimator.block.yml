@@ -16,9 +16,14 @@ parameters:
     hide: part
   - id: frequency
     label: Frequency (Hz)
-    dtype: real
-    default: '0'
-    hide: ${ 'part' if frequency == 0 else 'none' }
+    dtype: raw
+    default: None
+    hide: ${ 'none' if frequency else 'part' }
+  - id: position
+    label: Position
+    dtype: string
+    default: ''
+    hide: ${ 'none' if position else 'part' }
   - id: method
     label: Method
     dtype: enum
@@ -65,6 +70,12 @@ parameters:
     options: ['True', 'False']
     option_labels: ['Yes', 'No']
     hide: part
+  - id: dwell_seconds
+    label: Dwell (s)
+    category: Advanced
+    dtype: raw
+    default: '0.5'
+    hide: part
   - id: spectrum_stream
     label: Spectrum Stream
     category: Advanced
@@ -78,13 +89,13 @@ inputs:
   - label: R
     domain: stream
     dtype: complex
-    vlen: ${ int(str(array).split(':')[1]) ** 2 }
+    vlen: ${ resdoa.parse_array(array).elements ** 2 }
 
 outputs:
   - label: angles
     domain: stream
     dtype: float
-    vlen: ${ int(str(array).split(':')[1]) - 1 }
+    vlen: ${ resdoa.parse_array(array).elements - 1 }
     optional: ${ not spectrum_stream }
   - label: spectra
     domain: stream
@@ -101,9 +112,15 @@ outputs:
   - domain: message
     id: angle
     optional: true
+  - domain: message
+    id: batch
+    optional: true
+  - domain: message
+    id: dwell
+    optional: true
 
 asserts:
-  - ${ str(array).count(':') >= 2 }
+  - ${ resdoa.parse_array(array).elements >= 2 }
   - ${ snapshots >= 1 }
 
 templates:
@@ -117,6 +134,8 @@ templates:
         model=${model if method == "'network'" else None},
         sources=${None if method == "'network'" else sources},
         forward_backward=${False if method == "'network'" else forward_backward},
+        position=${position},
+        dwell_seconds=${dwell_seconds},
         tags=${tags},
         messages=${messages},
         column_major=${column_major},
@@ -128,28 +147,30 @@ documentation: |-
   Finds the directions in each covariance matrix.
 
   Inputs:
-      R: L x L complex values, row after row.
+  • R: L x L complex values, row after row.
 
   Outputs:
-      angles: L - 1 floats a window, in degrees clockwise from forward, strongest first and NaN-padded, with a
-          doa tag.
-      spectra: 360 floats a window, from 0 to 1.
-      doa: a dictionary a window, with angles, sigmas, snr_db, offset, valid and fit, and rx_time, rx_freq and
-          calibrated when known.
-      spectrum: 25 spectra a second at most, for the QT GUI Bearing Display.
-      angle: the strongest bearing, 25 times a second at most, for the QT GUI Compass.
+  • angles: L - 1 floats a window, in degrees clockwise from forward, strongest first and NaN-padded, with a doa tag.
+  • spectra: 360 floats a window, from 0 to 1.
+  • doa: a dictionary a window, with angles, sigmas, snr_db, offset, valid and fit, and rx_time, rx_freq, the position and more when known.
+  • spectrum: 25 spectra a second at most, for the QT GUI Bearing Display.
+  • angle: the strongest bearing, 25 times a second at most, for the QT GUI Compass.
+  • batch: many windows' reports in one PDU. Every resdoa block that takes doa takes it on the same input.
+  • dwell: a report for each half second or burst, from the sum of its windows. It needs the sample rate.
 
   Parameters:
-      Array: an Antenna Array variable, or text such as 'uca:5:0.2m'.
-      Snapshots: window length, for covariances that come with no windows tags.
-      Frequency (Hz): in Hz, for covariances whose tags give none; 0 if not needed.
-      Method: the network, or a classical method for comparison.
-      Model: a model's name or folder; empty for the one that fits the array.
-      Sources: a classical method's source count, or the rule that counts: 'mdl', 'threshold' or 'gap'.
-      Forward-Backward: lets a classical method resolve one echo.
-      Tags: put a doa tag on each item of angles.
-      Messages: send a doa message for each window.
-      Column-Major: the matrices come column after column, as from gr-doa.
-      Spectrum Stream: show the output with every window's spectrum.
+  • Array: an Antenna Array variable, text such as 'uca:5:0.2m', or an array file's name.
+  • Snapshots: window length, for covariances that come with no windows tags.
+  • Frequency (Hz): in Hz, for covariances whose tags give none; None if not needed.
+  • Position: where the array is: latitude,longitude,heading in degrees, gpsd, nmea:DEVICE or a track's file; empty for what a recording says.
+  • Method: the network, or a classical method for comparison.
+  • Model: a model's name or folder; empty for the one that fits the array.
+  • Sources: a classical method's source count, or the rule that counts: 'mdl', 'threshold' or 'gap'.
+  • Forward-Backward: lets a classical method resolve one echo.
+  • Tags: put a doa tag on each item of angles.
+  • Messages: send a doa message for each window.
+  • Column-Major: the matrices come column after column, as from gr-doa.
+  • Dwell (s): the longest time over which a bearing for the map is summed; None for no dwells.
+  • Spectrum Stream: show the output with every window's spectrum.
 
 file_format: 1

@@ -13,26 +13,37 @@ parameters:
     label: Snapshots
     dtype: int
     default: '500'
+    hide: ${ 'all' if window_seconds else 'none' }
+  - id: window_seconds
+    label: Window (s)
+    dtype: raw
+    default: None
+    hide: ${ 'none' if window_seconds else 'part' }
   - id: frequency
     label: Frequency (Hz)
-    dtype: real
-    default: '0'
-    hide: ${ 'part' if frequency == 0 else 'none' }
+    dtype: raw
+    default: None
+    hide: ${ 'none' if frequency else 'part' }
   - id: bandwidth
     label: Channel Width (Hz)
-    dtype: real
-    default: '0'
-    hide: ${ 'part' if bandwidth == 0 else 'none' }
+    dtype: raw
+    default: None
+    hide: ${ 'none' if bandwidth else 'part' }
   - id: offset
     label: Channel Offset (Hz)
     dtype: real
     default: '0'
-    hide: ${ 'part' if bandwidth == 0 else 'none' }
+    hide: ${ 'none' if bandwidth else 'part' }
   - id: sample_rate
     label: Sample Rate (Hz)
-    dtype: real
+    dtype: raw
     default: 'samp_rate'
-    hide: ${ 'part' if bandwidth == 0 else 'none' }
+    hide: ${ 'none' if bandwidth else 'part' }
+  - id: position
+    label: Position
+    dtype: string
+    default: ''
+    hide: ${ 'none' if position else 'part' }
   - id: calibration
     label: Calibration
     dtype: bool
@@ -109,6 +120,12 @@ parameters:
     options: ['True', 'False']
     option_labels: ['Yes', 'No']
     hide: part
+  - id: dwell_seconds
+    label: Dwell (s)
+    category: Advanced
+    dtype: raw
+    default: '0.5'
+    hide: part
   - id: spectrum_stream
     label: Spectrum Stream
     category: Advanced
@@ -121,7 +138,7 @@ parameters:
 inputs:
   - domain: stream
     dtype: complex
-    multiplicity: ${ int(str(array).split(':')[1]) }
+    multiplicity: ${ resdoa.parse_array(array).elements }
   - domain: message
     id: command
     optional: true
@@ -130,7 +147,7 @@ outputs:
   - label: angles
     domain: stream
     dtype: float
-    vlen: ${ int(str(array).split(':')[1]) - 1 }
+    vlen: ${ resdoa.parse_array(array).elements - 1 }
     optional: ${ not spectrum_stream }
   - label: spectra
     domain: stream
@@ -148,17 +165,24 @@ outputs:
     id: angle
     optional: true
   - domain: message
+    id: batch
+    optional: true
+  - domain: message
+    id: dwell
+    optional: true
+  - domain: message
     id: calibration
     optional: true
     hide: ${ not calibration }
 
 asserts:
-  - ${ str(array).count(':') >= 2 }
+  - ${ resdoa.parse_array(array).elements >= 2 }
   - ${ snapshots >= 1 }
-  - ${ 0 <= overlap < snapshots }
+  - ${ overlap >= 0 and (bool(window_seconds) or overlap < snapshots) }
+  - ${ not window_seconds or window_seconds > 0 }
   - ${ averaging >= 1 }
-  - ${ bandwidth == 0 or 0 < bandwidth <= sample_rate }
-  - ${ offset == 0 or bandwidth > 0 }
+  - ${ not bandwidth or 0 < bandwidth <= (sample_rate or 0) }
+  - ${ offset == 0 or bool(bandwidth) }
 
 templates:
   imports: from gnuradio import resdoa
@@ -171,6 +195,7 @@ templates:
         offset=${offset},
         sample_rate=${sample_rate},
         calibration=(${calibration_file} or True) if ${calibration} else False,
+        window_seconds=${window_seconds},
         overlap=${overlap},
         averaging=${averaging},
         remove_dc=${remove_dc},
@@ -178,6 +203,8 @@ templates:
         model=${model if method == "'network'" else None},
         sources=${None if method == "'network'" else sources},
         forward_backward=${False if method == "'network'" else forward_backward},
+        position=${position},
+        dwell_seconds=${dwell_seconds},
         tags=${tags},
         messages=${messages},
     )
@@ -187,42 +214,43 @@ templates:
     - set_bandwidth(${bandwidth})
 
 documentation: |-
-  Finds the directions of the signals in L coherent streams, without being told how many there are. It holds the
-  channel filters, the covariance, the calibration and the estimator.
+  Finds the directions of the signals in L coherent streams, without being told how many there are. It holds the channel filter, the covariance, the calibration and the estimator.
 
   Inputs:
-      in: one stream an element, in order.
-      command: freq, offset or bandwidth in Hz, or calibrate with a transmitter's angle or 'splitter'.
+  • in: one stream an element, in order.
+  • command: freq, offset or bandwidth in Hz, or calibrate with a transmitter's angle or 'splitter'.
 
   Outputs:
-      angles: L - 1 floats a window, in degrees clockwise from forward, strongest first and NaN-padded, with a
-          doa tag.
-      spectra: 360 floats a window, from 0 to 1.
-      doa: a dictionary a window, with angles, sigmas, snr_db, offset, valid and fit, and rx_time, rx_freq and
-          calibrated when known.
-      spectrum: 25 spectra a second at most, for the QT GUI Bearing Display.
-      angle: the strongest bearing, 25 times a second at most, for the QT GUI Compass.
-      calibration: how a measurement went: ok, message, gain_db, phase_deg, residual_deg and snr_db.
+  • angles: L - 1 floats a window, in degrees clockwise from forward, strongest first and NaN-padded, with a doa tag.
+  • spectra: 360 floats a window, from 0 to 1.
+  • doa: a dictionary a window, with angles, sigmas, snr_db, offset, valid and fit, and rx_time, rx_freq, the position and more when known.
+  • spectrum: 25 spectra a second at most, for the QT GUI Bearing Display.
+  • angle: the strongest bearing, 25 times a second at most, for the QT GUI Compass.
+  • batch: many windows' reports in one PDU. Every resdoa block that takes doa takes it on the same input.
+  • dwell: a report for each half second or burst, from the sum of its windows. It needs the sample rate.
+  • calibration: how a measurement went: ok, message, gain_db, phase_deg, residual_deg and snr_db.
 
   Parameters:
-      Array: an Antenna Array variable, or text such as 'uca:5:0.2m'.
-      Snapshots: samples in a window, 16 or more.
-      Frequency (Hz): tuned frequency in Hz, for streams with no rx_freq tag; 0 if not needed.
-      Channel Width (Hz): 0 uses the whole stream. If above 0 at the start, it can change while running.
-      Channel Offset (Hz): from the tuned frequency to the channel's centre; can change while running.
-      Sample Rate (Hz): of the inputs; a channel needs it.
-      Calibration: measure and correct the gains and phases of the channels.
-      Calibration File: read at the start and added to by each measurement (.yaml), or gr-doa's offsets; may be
-          empty.
-      Overlap: samples that each window shares with the next.
-      Averaging: consecutive windows in each covariance.
-      Remove DC: slowly remove each receiver's DC offset, which would otherwise be a source.
-      Method: the network, or a classical method for comparison.
-      Model: a model's name or folder; empty for the one that fits the array.
-      Sources: a classical method's source count, or the rule that counts: 'mdl', 'threshold' or 'gap'.
-      Forward-Backward: lets a classical method resolve one echo.
-      Tags: put a doa tag on each item of angles.
-      Messages: send a doa message for each window.
-      Spectrum Stream: show the output with every window's spectrum.
+  • Array: an Antenna Array variable, text such as 'uca:5:0.2m', or an array file's name.
+  • Snapshots: samples in a window, 16 or more.
+  • Window (s): a window's length in time, in place of Snapshots; None counts snapshots.
+  • Frequency (Hz): tuned frequency in Hz, for streams with no rx_freq tag; None if not needed.
+  • Channel Width (Hz): None uses the whole stream. If set at the start, it can change while running.
+  • Channel Offset (Hz): from the tuned frequency to the channel's centre; can change while running.
+  • Sample Rate (Hz): of the inputs; a channel needs it.
+  • Calibration: measure and correct the gains and phases of the channels.
+  • Calibration File: read at the start and added to by each measurement (.yaml), or gr-doa's offsets; may be empty.
+  • Overlap: samples that each window shares with the next.
+  • Averaging: consecutive windows in each covariance.
+  • Remove DC: slowly remove each receiver's DC offset, which would otherwise be a source.
+  • Position: where the array is: latitude,longitude,heading in degrees, gpsd, nmea:DEVICE or a track's file; empty for what a recording says.
+  • Method: the network, or a classical method for comparison.
+  • Model: a model's name or folder; empty for the one that fits the array.
+  • Sources: a classical method's source count, or the rule that counts: 'mdl', 'threshold' or 'gap'.
+  • Forward-Backward: lets a classical method resolve one echo.
+  • Tags: put a doa tag on each item of angles.
+  • Messages: send a doa message for each window.
+  • Dwell (s): the longest time over which a bearing for the map is summed; None for no dwells.
+  • Spectrum Stream: show the output with every window's spectrum.
 
 file_format: 1

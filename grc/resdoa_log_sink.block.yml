@@ -42,14 +42,14 @@ documentation: |-
   Appends reports to a CSV or JSON-lines file.
 
   Inputs:
-      doa: a Direction Finder's reports, or a Bearing Tracker's.
+  • doa: a Direction Finder's reports, or a Bearing Tracker's.
 
   Outputs:
-      none.
+  • none.
 
   Parameters:
-      File: ends in .csv or .jsonl. One that exists is added to.
-      Station: a name to put on every line; may be empty.
-      Log Empty Windows: also log the windows that have no source.
+  • File: ends in .csv or .jsonl. One that exists is added to.
+  • Station: a name to put on every line; may be empty.
+  • Log Empty Windows: also log the windows that have no source.
 
 file_format: 1

@@ -53,19 +53,18 @@ templates:
     - set_hold(${hold})
 
 documentation: |-
-  Gives each moving source a stable identity and a smoothed angle, through crossings, pauses and the wrap at 180
-  degrees.
+  Gives each moving source a stable identity and a smoothed angle, through crossings, pauses and the wrap at 180 degrees. It keeps each channel apart, follows elevation too, and allows for a known heading.
 
   Inputs:
-      doa: a Direction Finder's reports.
+  • doa: a Direction Finder's doa, batch or dwell.
 
   Outputs:
-      tracks: reports in the same form, with ids.
+  • tracks: reports in the same form, with ids.
 
   Parameters:
-      Reports per Second: counted in signal time.
-      Agility (deg/s): how far a source's angular rate can change in one second. Less smooths more.
-      Hold (s): silence through which a source keeps its identity.
-      Sample Rate (Hz): times the windows that have no rx_time.
+  • Reports per Second: counted in signal time.
+  • Agility (deg/s): how far a source's angular rate can change in one second. Less smooths more.
+  • Hold (s): silence through which a source keeps its identity.
+  • Sample Rate (Hz): times the windows that have no rx_time.
 
 file_format: 1

@@ -225,11 +225,11 @@ def test_the_channel_changes_while_running_with_no_wrong_angle_between():
     reports, tell = listen(finder), commander(top, finder)
     feed(top, x.astype(np.complex64), finder, repeat=True)
     with running(top):
-        for offset, bandwidth in [(-200e3, 20e3), (100e3, 150e3)] * 4:
+        for offset, bandwidth in [(-200e3, 20e3), (100e3, 150e3), (-200e3, 3e3), (100e3, 50e3)] * 2:
             tell({"offset": offset, "bandwidth": bandwidth})
             wait_for(lambda offset=offset: len(reports) > 3 and all(r.rx_freq == 1e8 + offset for r in reports[-3:]))
-        with pytest.raises(resdoa.ParameterError, match="start with less"):
-            finder.set_bandwidth(1e3)
+        with pytest.raises(resdoa.ParameterError, match="bandwidth must be"):
+            finder.set_bandwidth(2e6)
     assert [report.angles[0] for report in reports] == pytest.approx(
         [bearings[r.rx_freq - 1e8] for r in reports], abs=1
     )

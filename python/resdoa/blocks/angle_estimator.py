@@ -11,7 +11,7 @@ import pmt
 from gnuradio import gr
 
 from .. import checks
-from ..arrays.array import Array
+from ..arrays.text import ArrayName
 from ..errors import ModelError
 from ..estimation.estimates import SPECTRUM_POINTS, Estimates
 from ..estimation.estimator import LONGEST_CHUNK, Estimator
@@ -44,7 +44,7 @@ class angle_estimator(WindowBlock):
     For displays, ``spectrum`` and ``angle`` (the strongest, for the QT GUI Compass) give 25 a second at most.
 
     Args:
-        array: The array, or text such as ``"uca:5:0.2m"``.
+        array: The array, text such as ``"uca:5:0.2m"``, or an array file.
         snapshots: Window length, for covariances that come with no ``windows`` tags.
         frequency: In Hz, for covariances whose tags give none.
         model: See :class:`Estimator`, as for the next three.
@@ -59,11 +59,12 @@ class angle_estimator(WindowBlock):
 
     Attributes:
         listeners: Python functions, called in the block's thread with each batch of reports.
+        refusal: Why windows are invalid at present, or "".
     """
 
     def __init__(
         self,
-        array: Array | str,
+        array: ArrayName,
         snapshots: int = 500,
         frequency: float | None = None,
         model: str | os.PathLike[str] | None = None,
@@ -93,7 +94,7 @@ class angle_estimator(WindowBlock):
             self._positions = open_positions(position)
         super().__init__(elements, ports, WindowRun(0, snapshots, snapshots, StreamTags()))
         self._tags, self._messages, self._column_major = tags, messages, column_major
-        self._next_preview, self._refusal = 0.0, ""
+        self._next_preview, self.refusal = 0.0, ""
         self.listeners: list[Callable[[Reports], None]] = []
         self.set_min_output_buffer(0, ANGLE_BUFFER)
         self.set_min_output_buffer(1, SPECTRUM_BUFFER)
@@ -144,12 +145,12 @@ class angle_estimator(WindowBlock):
         try:
             if run.frequency is None and self._estimator.array.in_metres:
                 raise ModelError(f"{self._estimator.array} is in metres: set the frequency, or send an rx_freq tag")
-            estimates, self._refusal = self._estimator.estimate(matrices, run.snapshots, run.frequency), ""
+            estimates, self.refusal = self._estimator.estimate(matrices, run.snapshots, run.frequency), ""
         except ModelError as error:
             if self.quiet:
                 raise
-            if self._refusal != str(error):
-                self._refusal = str(error)
+            if self.refusal != str(error):
+                self.refusal = str(error)
                 self.complain(f"windows are invalid: {error}")
             return Estimates.invalid(*matrices.shape[:2])
         return estimates

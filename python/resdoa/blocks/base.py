@@ -13,7 +13,14 @@ from gnuradio import gr
 from ..errors import ResdoaError
 from ..streams.tags import TAG_KEYS, StreamTags
 from .messages import COMMAND, Pmt, decode, entries_of, settings_of
-from .workarounds import free_with, name_handler, note_connection, port_buffers, process_settings
+from .workarounds import (
+    free_with,
+    hide_docstring_from_companion,
+    name_handler,
+    note_connection,
+    port_buffers,
+    process_settings,
+)
 
 WORK_DONE = -1
 # Every call into Python costs tens of microseconds, so sample streams are asked for in pieces of this many items.
@@ -45,6 +52,9 @@ class Block(gr.basic_block):
     """
 
     quiet = False
+
+    def __init_subclass__(cls) -> None:
+        hide_docstring_from_companion(cls)
 
     def __init__(self, in_sig: Any = None, out_sig: Any = None) -> None:
         super().__init__(type(self).__name__, in_sig, out_sig)
@@ -168,6 +178,9 @@ class Block(gr.basic_block):
 
 class HierarchicalBlock(gr.hier_block2):
     """A block made of others."""
+
+    def __init_subclass__(cls) -> None:
+        hide_docstring_from_companion(cls)
 
     def __init__(self, name: str, input_signature: Any, output_signature: Any) -> None:
         super().__init__(name, input_signature, output_signature)

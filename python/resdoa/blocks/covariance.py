@@ -4,12 +4,13 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from threading import RLock
+from typing import Any
 
 import numpy as np
 
 from .. import checks
 from ..errors import ParameterError
-from ..streams.channel import MAX_NARROWING, Channel
+from ..streams.channel import Channel
 from ..streams.covariance import sample_covariances
 from ..streams.tags import StreamTags
 from ..streams.windowing import Windowing
@@ -27,16 +28,18 @@ class covariance(Block):
 
     The output is a vector of L x L complex values, row after row. ``windows`` tags give the estimator each window's
     place, time, frequency and independent samples. No window spans a retune or a gap in ``rx_time``. Message input ``command`` takes
-    ``freq``.
+    ``freq``, ``offset`` and ``bandwidth``.
 
     Args:
         channels: Number of input streams, L.
-        snapshots: Samples in a window, T.
+        snapshots: Samples in a window, T, counted after any channel filter.
         overlap: Samples that each window shares with the next.
         averaging: Each output is the mean of this many consecutive windows.
         remove_dc: Slowly remove each receiver's DC offset.
-        sample_rate: In Hz, for streams with no ``rx_rate`` tag.
+        sample_rate: In Hz. A channel needs it; otherwise it serves streams with no ``rx_rate`` tag.
         frequency: Tuned frequency in Hz, until a tag or message gives another.
+        offset: Hz from the tuned frequency to the channel's centre.
+        bandwidth: The channel's width in Hz. Left out, the whole stream is used.
         window_seconds: A window's length in time, in place of ``snapshots``. It needs the sample rate or its tag.
     """
 
@@ -49,18 +52,22 @@ class covariance(Block):
         remove_dc: bool = True,
         sample_rate: float | None = None,
         frequency: float | None = None,
+        *,
+        offset: float = 0.0,
+        bandwidth: float | None = None,
         window_seconds: float | None = None,
     ) -> None:
         start = StreamTags(
             rx_rate=checks.optional("sample_rate", sample_rate), rx_freq=checks.optional("frequency", frequency)
         )
+        if offset and not bandwidth:
+            raise ParameterError("an offset selects a channel, so it needs a bandwidth too")
+        channel = Channel(sample_rate or 0, offset or 0.0, bandwidth) if bandwidth else None
         seconds = checks.optional("window_seconds", window_seconds)
-        self._windowing = Windowing(channels, start, snapshots, overlap, averaging, remove_dc, seconds)
+        self._windowing = Windowing(channels, start, snapshots, overlap, averaging, remove_dc, seconds, channel)
         self._channels = self._windowing.channels
         super().__init__([np.complex64] * self._channels, [(np.complex64, (self._channels**2,))])
         self._lock = RLock()
-        self._channel: Channel | None = None
-        self._narrowest = 0.0
         self.ask_for_long_calls()
         self.set_min_output_buffer(0, covariance_buffer(self._channels))
         self.accept_commands({"freq": self.set_frequency, "offset": self.set_offset, "bandwidth": self.set_bandwidth})
@@ -75,27 +82,21 @@ class covariance(Block):
         """Samples in a window, or None while that waits for the sample rate."""
         return self._windowing.snapshots
 
-    def select(self, channel: Channel) -> None:
-        """Use only ``channel`` from the next sample on."""
-        if channel.bandwidth < self._narrowest:
-            raise ParameterError(f"a running channel narrows to {self._narrowest:g} Hz at most: start with less bandwidth")
-        with self._lock:
-            if channel != self._channel:
-                self._windowing.select(channel)
-            self._channel, self._narrowest = channel, self._narrowest or channel.bandwidth / MAX_NARROWING
+    @property
+    def channel(self) -> Channel | None:
+        return self._windowing.channel
 
     def set_offset(self, offset: float) -> None:
-        with self._lock:
-            if self._channel:
-                self.select(replace(self._channel, offset=offset))
-            elif offset:
-                raise ParameterError("there is no channel to move: give a bandwidth from the start")
+        self._change_channel(offset=offset)
 
     def set_bandwidth(self, bandwidth: float | None) -> None:
+        self._change_channel(bandwidth=bandwidth)
+
+    def _change_channel(self, **changes: Any) -> None:
         with self._lock:
-            if self._channel:
-                self.select(replace(self._channel, bandwidth=checks.positive("bandwidth", bandwidth)))
-            elif bandwidth:
+            if self.channel and (channel := replace(self.channel, **changes)) != self.channel:
+                self._windowing.select(channel)
+            elif not self.channel and any(changes.values()):
                 raise ParameterError("there is no channel to change: give a bandwidth from the start")
 
     def start(self) -> bool:

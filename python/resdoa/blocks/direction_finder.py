@@ -6,21 +6,21 @@ from typing import TYPE_CHECKING
 
 from gnuradio import gr
 
-from ..arrays.array import Array
-from ..arrays.text import as_array
+from ..arrays.text import ArrayName, as_array
+from ..calibration.files import FileNames
 from ..errors import ParameterError
 from ..estimation.estimates import SPECTRUM_POINTS
 from ..streams.dwells import DWELL_SECONDS
 from .angle_estimator import angle_estimator
+from .base import Block, HierarchicalBlock, streams
 from .calibrator import calibrator
 from .covariance import covariance
-from .front_end import FrontEnd
 
 if TYPE_CHECKING:
     from ..locating.positions import PositionSpec
 
 
-class direction_finder(FrontEnd):
+class direction_finder(HierarchicalBlock):
     """Finds the directions of the signals in L coherent streams.
 
     It chains :class:`covariance` of one channel, :class:`calibrator` and :class:`angle_estimator`, and has the last
@@ -28,7 +28,7 @@ class direction_finder(FrontEnd):
     output ``calibration`` tells how a calibration went.
 
     Args:
-        array: The array, or text such as ``"uca:5:0.2m"``.
+        array: The array, text such as ``"uca:5:0.2m"``, or an array file.
         snapshots: Samples in a window, counted after any channel filter.
         tags: Put a ``doa`` tag on each item.
         messages: Send a ``doa`` message for each window.
@@ -36,7 +36,7 @@ class direction_finder(FrontEnd):
         sample_rate: In Hz. A channel needs it; otherwise it serves streams with no ``rx_rate`` tag.
         offset: Hz from the tuned frequency to the channel's centre.
         bandwidth: The channel's width in Hz. Left out, the whole stream is used.
-        calibration: A calibration file to read and add to, or True to calibrate without one.
+        calibration: A calibration file to read and add to, gr-doa's two files, or True to calibrate without one.
         overlap: Samples that each window shares with the next.
         averaging: Each estimate uses the mean of this many consecutive windows.
         remove_dc: Slowly remove each receiver's DC offset.
@@ -47,11 +47,14 @@ class direction_finder(FrontEnd):
         window_seconds: A window's length in time, in place of ``snapshots``. It needs the sample rate or its tag.
         position: Where the array is: ``(latitude, longitude, heading)``, ``"gpsd"``, ``"nmea:DEVICE"`` or a track's file.
         dwell_seconds: The longest time over which a bearing for people to read is summed, or None for no dwells.
+
+    Attributes:
+        stages: Its Python blocks, in order.
     """
 
     def __init__(
         self,
-        array: Array | str,
+        array: ArrayName,
         snapshots: int = 500,
         tags: bool = True,
         messages: bool = True,
@@ -60,7 +63,7 @@ class direction_finder(FrontEnd):
         sample_rate: float | None = None,
         offset: float = 0.0,
         bandwidth: float | None = None,
-        calibration: str | os.PathLike[str] | bool = False,
+        calibration: FileNames | bool = False,
         overlap: int = 0,
         averaging: int = 1,
         remove_dc: bool = True,
@@ -73,33 +76,58 @@ class direction_finder(FrontEnd):
         dwell_seconds: float | None = DWELL_SECONDS,
     ) -> None:
         array = as_array(array)
-        windows = covariance(array.elements, snapshots, overlap, averaging, remove_dc, sample_rate, frequency, window_seconds)
-        item_sizes = [gr.sizeof_float * (array.elements - 1), gr.sizeof_float * SPECTRUM_POINTS]
-        super().__init__(
-            array.elements, gr.io_signature.makev(2, 2, item_sizes), windows, sample_rate, offset, bandwidth
-        )
+        self._windows = covariance(
+            array.elements, snapshots, overlap, averaging, remove_dc, sample_rate, frequency,
+            offset=offset, bandwidth=bandwidth, window_seconds=window_seconds,
+        )  # fmt: skip
         self.estimator = angle_estimator(
-            array, windows.snapshots or 500, frequency and frequency + offset, model, method, sources, forward_backward,
-            tags, messages, position=position, dwell_seconds=dwell_seconds,
+            array, self._windows.snapshots or 500, frequency and frequency + offset, model, method, sources,
+            forward_backward, tags, messages, position=position, dwell_seconds=dwell_seconds,
         )  # fmt: skip
         self.calibrator = calibrator(array, None if calibration is True else calibration) if calibration else None
-        self.stages += [self.calibrator, self.estimator] if self.calibrator else [self.estimator]
-        self.connect(*self.stages, self)
+        self._aligner = self.calibrator and self.calibrator.sample_stage(
+            sample_rate, frequency, offset, bandwidth, remove_dc
+        )
+        item_sizes = [gr.sizeof_float * (array.elements - 1), gr.sizeof_float * SPECTRUM_POINTS]
+        super().__init__(type(self).__name__, streams(array.elements), gr.io_signature.makev(2, 2, item_sizes))
+
+        on_samples = [stage for stage in (self._aligner, self._windows) if stage]
+        on_windows = [stage for stage in (self.calibrator, self.estimator) if stage]
+        self.stages: list[Block] = [*on_samples, *on_windows]
+        for port in range(array.elements):
+            self.connect(*((block, port) for block in (self, *on_samples)))
+        self.connect(self._windows, *on_windows, self)
         self.connect((self.estimator, 1), (self, 1))
 
-        windows.setters["calibrate"] = lambda reference: self._calibrator().setters["calibrate"](reference)
+        self._windows.setters.update(
+            freq=self.set_frequency, offset=self.set_offset, bandwidth=self.set_bandwidth, calibrate=self.calibrate
+        )
         self.message_port_register_hier_in("command")
-        self.msg_connect(self, "command", windows, "command")
+        self.msg_connect(self, "command", self._windows, "command")
         for name in ("doa", "batch", "dwell", "spectrum", "angle", "calibration"):
             self.message_port_register_hier_out(name)
             if sender := self.calibrator if name == "calibration" else self.estimator:
                 self.msg_connect(sender, name, self, name)
 
-    def calibrate(self, angle: float | None = None) -> None:
-        """Measure the channels now: from a splitter, or from a transmitter at ``angle`` degrees."""
-        self._calibrator().calibrate(angle)
+    def set_frequency(self, frequency: float | None) -> None:
+        self._windows.set_frequency(frequency)
+        if self._aligner:
+            self._aligner.set_frequency(frequency)
 
-    def _calibrator(self) -> "calibrator":
+    def set_offset(self, offset: float) -> None:
+        self._windows.set_offset(offset)
+        self._tell_the_aligner()
+
+    def set_bandwidth(self, bandwidth: float | None) -> None:
+        self._windows.set_bandwidth(bandwidth)
+        self._tell_the_aligner()
+
+    def calibrate(self, angle: float | str | None = None) -> None:
+        """Measure the channels now: from a splitter, or from a transmitter at ``angle`` degrees."""
         if not self.calibrator:
             raise ParameterError("calibration is off: make the finder with calibration=True, or with a file")
-        return self.calibrator
+        self.calibrator.calibrate(angle)
+
+    def _tell_the_aligner(self) -> None:
+        if self._aligner and (channel := self._windows.channel):
+            self._aligner.set_channel(channel.offset, channel.bandwidth)

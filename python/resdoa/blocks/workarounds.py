@@ -7,6 +7,7 @@ import logging
 import sys
 import threading
 import weakref
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -60,7 +61,20 @@ def free_with(block: gr.hier_block2) -> None:
 
     A connection to one of its own message ports holds a reference to itself, which would keep its buffers for good.
     """
-    weakref.finalize(block, block._impl.disconnect_all).atexit = False
+    weakref.finalize(block, _take_apart, block._impl).atexit = False
+
+
+def _take_apart(hierarchy: Any) -> None:
+    hierarchy.disconnect_all()
+    with suppress(ValueError):  # it also lists itself among its parts, perhaps more than once
+        while True:
+            hierarchy.primitive_disconnect(hierarchy.to_basic_block())
+
+
+def hide_docstring_from_companion(block_class: type) -> None:
+    """Companion reads docstrings in a process of its own, and shows them raggedly under a block's own documentation."""
+    if "__worker__" in sys.modules:
+        block_class.__doc__ = None
 
 
 _address_in = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(

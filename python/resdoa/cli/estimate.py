@@ -39,7 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--format", type=str.lower, choices=("table", "csv", "jsonl"), default="table", help="default: table"
     )
-    parser.add_argument("--calibration", type=Path, metavar="FILE", help="from `resdoa calibrate`, or gr-doa's offsets")
+    parser.add_argument("--calibration", metavar="FILE", help="from `resdoa calibrate`, or gr-doa's PHASES[,GAINS]")
     parser.add_argument("--model", help="a model's name or folder (default: the one for the array)")
     parser.add_argument(
         "--method", default="network", help="network (default), music, root-music, esprit, capon or bartlett"
@@ -65,14 +65,18 @@ def seconds(text: str) -> float:
 def run(args: argparse.Namespace) -> None:
     source = open_input(args, args.source, paced=bool(args.serve))
     from ..blocks.direction_finder import direction_finder
+    from ..calibration.files import calibration_paths
     from ..streams.dwells import DWELL_SECONDS
 
     wanted = None if args.windows is None else checks.whole("--windows", args.windows, 1)
-    if args.calibration and not args.calibration.expanduser().is_file():
-        raise ParameterError(f"{args.calibration} is missing: make it with `resdoa calibrate`")
+    for path in calibration_paths(args.calibration) if args.calibration else ():
+        if not path.is_file():
+            raise ParameterError(f"{path} is missing: make it with `resdoa calibrate`")
     for option, given in (("--window-seconds", args.window_seconds is not None), ("--dwells", args.dwells)):
         if given and not source.sample_rate:
-            raise ParameterError(f"{option} needs the sample rate, which the recording does not give: add --sample-rate")
+            raise ParameterError(
+                f"{option} needs the sample rate, which the recording does not give: add --sample-rate"
+            )
     finder = direction_finder(
         source.array,
         checks.whole("--snapshots", args.snapshots, 1),
@@ -90,7 +94,9 @@ def run(args: argparse.Namespace) -> None:
         method=args.method,
         forward_backward=args.forward_backward,
         sources=int(args.sources) if args.sources and args.sources.isdecimal() else args.sources,
-        window_seconds=None if args.window_seconds is None else checks.positive("--window-seconds", args.window_seconds),
+        window_seconds=None
+        if args.window_seconds is None
+        else checks.positive("--window-seconds", args.window_seconds),
         position=serving.positions(args),
         dwell_seconds=DWELL_SECONDS if args.serve or args.dwells else None,
     )

@@ -15,7 +15,6 @@ from ..errors import ParameterError
 
 STOPBAND_DB = 70.0
 TRANSITION = 0.3  # of the bandwidth, centred on each edge
-MAX_NARROWING = 8  # how many times narrower than at the start a channel may become
 MAX_DECIMATION = 20_000
 
 

@@ -18,6 +18,7 @@ from .oversampling import OversamplingMeter
 from .tags import StreamTags, Timeline, WindowRun
 
 LEAST_SNAPSHOTS = 16
+MOST_OVERSAMPLING = 8  # of a channel that has been narrowed; the filter's work grows with it
 POSITIONS_KEPT = 256
 
 
@@ -32,6 +33,7 @@ class Windowing:
         averaging: Windows in each covariance.
         remove_dc: Whether to remove the receivers' offsets.
         seconds: Window length in time, in place of ``snapshots``.
+        channel: The band to use, if not all of it.
     """
 
     def __init__(
@@ -43,18 +45,23 @@ class Windowing:
         averaging: int = 1,
         remove_dc: bool = True,
         seconds: float | None = None,
+        channel: Channel | None = None,
     ) -> None:
         self._seconds, self._overlap, self._remove_dc = seconds, overlap, remove_dc
         self._stream = CovarianceStream(channels, checks.whole("overlap", overlap) + 1 if seconds else snapshots, 0)
         self._averaging = averaging
         self._timeline, self._rate = Timeline(start), start.rx_rate
-        self._channel: Channel | None = None
+        self.channel: Channel | None = None
         self._filter: ChannelFilter | None = None
-        self._decimation, self.offset = 1, 0
+        self._decimation = self._least_decimation = 1
+        self.offset = 0
         # The offsets up to which samples were clipped, or were not calibrated.
         self._overdriven_until = self._uncalibrated_until = -math.inf
         self._positions: deque[tuple[int, tuple[float, ...]]] = deque(maxlen=POSITIONS_KEPT)
-        self._rebuild()
+        if channel:
+            self.select(channel)
+        else:
+            self._rebuild()
 
     @property
     def channels(self) -> int:
@@ -68,19 +75,21 @@ class Windowing:
     def select(self, channel: Channel) -> None:
         """Filter the samples from here on to ``channel``.
 
-        The first channel sets the decimation. A wider one then aliases, which a covariance does not mind, and a
-        narrower one is oversampled, which the estimator is told.
+        The first channel sets the decimation, so that windows keep their length in time. A wider one then aliases,
+        which a covariance does not mind, and a narrower one is oversampled, which the estimator is told. Only a far
+        narrower one is decimated further.
         """
-        if self._channel is None:
-            self._decimation, self._rate = channel.decimation, channel.sample_rate
-        self._channel, self._filter = channel, ChannelFilter(self.channels, channel.taps(), self._decimation)
+        if self.channel is None:
+            self._least_decimation, self._rate = channel.decimation, channel.sample_rate
+        self._decimation = max(self._least_decimation, channel.decimation // MOST_OVERSAMPLING)
+        self.channel, self._filter = channel, ChannelFilter(self.channels, channel.taps(), self._decimation)
         self._rebuild()
 
     def take_tags(self, tags: StreamTags) -> None:
         """Take in the tags on the next sample."""
-        if tags.rx_rate and self._channel and not math.isclose(tags.rx_rate, self._channel.sample_rate, rel_tol=1e-3):
+        if tags.rx_rate and self.channel and not math.isclose(tags.rx_rate, self.channel.sample_rate, rel_tol=1e-3):
             raise ParameterError(
-                f"the stream runs at {tags.rx_rate:.9g} S/s, not {self._channel.sample_rate:.9g}: correct the sample rate"
+                f"the stream runs at {tags.rx_rate:.9g} S/s, not {self.channel.sample_rate:.9g}: correct the sample rate"
             )
         if tags.overdrive is not None:
             self._overdriven_until = math.inf if tags.overdrive else min(self._overdriven_until, self.offset)
@@ -89,7 +98,7 @@ class Windowing:
         if tags.position is not None:
             self._positions.append((self.offset, tags.position))
         broken = self._timeline.update(self.offset, tags)
-        if tags.rx_rate not in (None, self._rate) and not self._channel and (broken or not self._fed):
+        if tags.rx_rate not in (None, self._rate) and not self.channel and (broken or not self._fed):
             self._rate = tags.rx_rate
             self._rebuild()
         elif broken:
@@ -137,7 +146,7 @@ class Windowing:
         snapshots = self._stream.snapshots
         if self._seconds and rate and (snapshots := round(self._seconds * rate)) < 1:
             raise ParameterError(f"a window of {self._seconds:g} s holds no sample at {rate:.9g} S/s: lengthen it")
-        remove_dc = self._remove_dc and (self._channel is None or self._channel.passes_dc)
+        remove_dc = self._remove_dc and (self.channel is None or self.channel.passes_dc)
         self._stream = CovarianceStream(self.channels, snapshots, self._overlap, self._averaging, remove_dc, rate)
         self._meter = OversamplingMeter(self.channels, snapshots, self._stream.step, rate)
         self.restart()
@@ -169,7 +178,7 @@ class Windowing:
         return self._filter.length // 2 if self._filter else 0
 
     def _run(self, index: int, averaged: int) -> WindowRun:
-        stream, channel = self._stream, self._channel
+        stream, channel = self._stream, self.channel
         offset, earliest = self._first_sample(index) + self._delay, self._first_sample(index, averaged)
         tags = self._timeline.at(offset)
         if earliest < self._overdriven_until:
