@@ -74,6 +74,13 @@ def test_it_comes_near_the_best_weights_when_aimed_four_degrees_off(array, error
     assert power_db(np.vdot(scene.waves[0, LATE], output[LATE]) / 12_000) == pytest.approx(sources[0][1], abs=1)
 
 
+@pytest.mark.parametrize("angle", range(0, 360, 60))
+def test_uneven_noise_is_not_taken_for_a_neighbour(angle):
+    scene = Scene([(angle, 20, "noise")])
+    scene.noise *= np.array([[1], [0.75], [1.4], [0.8], [1.3]], np.float32)
+    assert scene.loss_db(Beam(CIRCLE, angle).process(scene.samples)) < 0.3
+
+
 def test_it_uses_a_measured_response_and_elevation():
     wiring = np.exp(2j * np.pi * np.random.default_rng(0).random((5, 1)))
     array = CIRCLE.with_pattern(Pattern(wiring))

@@ -17,7 +17,9 @@ from .independence import Leakage, measure_leakage
 from .manifold import Manifold, unit_columns
 
 MAX_SOURCES = 12  # weaker ones count as noise; a step's cost grows as the sixth power
-NOISE_SPREAD = 2.0  # eigenvalues within this factor of the least are noise: receivers' floors differ by 3 dB
+# Eigenvalues, over the least. Receivers' noise floors differ by up to 6 dB, so between these only a signal that is
+# unlike noise counts as a source.
+SURE_NOISE, LOUDEST_NOISE = 1.6, 4.0
 DYNAMIC_RANGE = 1e-9
 NOISE_KURTOSIS = 0.15  # chance stays under this, and six FM signals together lie above it
 LEAST_MISFIT = 0.01  # of a signature from the array's response, as from phase errors of 6 degrees rms
@@ -59,7 +61,10 @@ def _signal_subspace(samples: np.ndarray, covariance: np.ndarray) -> tuple[np.nd
     values, vectors = np.linalg.eigh(covariance)
     values = np.maximum(values, DYNAMIC_RANGE * values[-1])
     chance = np.sqrt(len(values) / samples.shape[1])  # Marchenko and Pastur's edges are (1 +- this)^2
-    is_noise = values < values[0] * NOISE_SPREAD * ((1 + chance) / (1 - chance)) ** 2
+    over_least = values / values[0] * ((1 - chance) / (1 + chance)) ** 2
+    is_noise = over_least < SURE_NOISE
+    for index in np.flatnonzero(~is_noise & (over_least < LOUDEST_NOISE)):
+        is_noise[index] = _is_gaussian(vectors[:, index].conj() @ samples)
     is_noise[:-MAX_SOURCES] = True
     noise = values[is_noise].mean()
     if is_noise.sum() == 1 and not _is_gaussian(vectors[:, 0].conj() @ samples):
