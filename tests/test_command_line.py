@@ -6,6 +6,7 @@ import subprocess
 import sys
 from urllib.request import ProxyHandler, build_opener
 
+import numpy as np
 import pytest
 from flowgraphs import command, resdoa_command, wait_for
 from scenes import ULA8, samples, text, write_sigmf
@@ -66,8 +67,10 @@ def test_a_mistake_gives_one_line_with_the_remedy(recording, words, remedy):
 
 
 def test_ctrl_c_ends_a_command_whose_reader_has_stopped_reading(tmp_path):
-    long = write_sigmf(tmp_path / "long", samples(ULA8, [20], length=200_000))
-    words = command("estimate", long, *ARRAY, "--snapshots", 20, "--format", "jsonl")
+    """The signal comes and goes, so that the table has a line of idle windows left to print at the end."""
+    on, off = samples(ULA8, [20], length=20), samples(ULA8, [], length=40)
+    long = write_sigmf(tmp_path / "long", np.tile(np.hstack([on, off]), 5000))
+    words = command("estimate", long, *ARRAY, "--snapshots", 20)
     with subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         try:
             process.stdout.read(1)  # a pipe holds far less than the rest
@@ -75,6 +78,19 @@ def test_ctrl_c_ends_a_command_whose_reader_has_stopped_reading(tmp_path):
             assert process.wait(30) == 130 and not process.stderr.read()
         finally:
             process.kill()
+
+
+@pytest.mark.parametrize("words", [["estimate"], ["record", "-o", "copy"]])
+def test_a_command_that_needs_gnu_radio_says_so(recording, tmp_path, words):
+    script = """
+import sys
+sys.modules.update(dict.fromkeys(["pmt", "gnuradio.gr"]))
+from gnuradio.resdoa.cli.main import main
+sys.exit(main())
+"""
+    words = [sys.executable, "-c", script, *words, recording, *ARRAY]
+    done = subprocess.run(words, capture_output=True, text=True, cwd=tmp_path)
+    assert done.returncode == 1 and done.stderr.count("\n") == 1 and "needs GNU Radio" in done.stderr
 
 
 def test_the_demo_finds_every_scenes_sources():

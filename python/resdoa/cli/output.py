@@ -63,6 +63,9 @@ class _Relay(io.RawIOBase):
             self._hand_over(b"")
             while self._thread.is_alive() and not self._abandoned():
                 self._thread.join(POLL_SECONDS)
+            if self._thread.is_alive():  # whatever the command prints last would wait as well
+                with open(os.devnull, "wb") as nowhere:
+                    os.dup2(nowhere.fileno(), self._descriptor)
             self._raise_error()
 
     def _hand_over(self, content: bytes) -> None:

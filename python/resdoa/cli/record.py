@@ -42,6 +42,8 @@ def run(args: argparse.Namespace) -> None:
     if not sink.writer.length:
         raise ParameterError("no calibrated samples came, so nothing was recorded")
     print(f"recorded {sink.writer.length:,} samples of {source.array.elements} channels", file=sys.stderr)
+    if position and not sink.writer.located:
+        print("resdoa: no position was stored, as there was no fix at the recording's times", file=sys.stderr)
     if interrupted and not source.live:
         raise KeyboardInterrupt
     sys.stdout.buffer.write(os.fsencode(sink.writer.meta_path) + b"\n")  # a file's name need not be text

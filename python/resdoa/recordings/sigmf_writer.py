@@ -74,6 +74,11 @@ class SigmfWriter:
     def sample_rate(self) -> float | None:
         return self._captures.timeline.at(self.length).rx_rate
 
+    @property
+    def located(self) -> bool:
+        """Whether any capture has a position."""
+        return any(capture.geolocation for capture in self._captures.captures)
+
     def spare(self, sources: Iterable[Path]) -> None:
         """Raise if the recording would replace one of these files, under whatever name or link."""
         targets = [path for path in (self.meta_path, self.data_path) if path.exists()]
