@@ -1,9 +1,11 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 import csv
+import fcntl
 import json
 import signal
 import subprocess
 import sys
+import termios
 from urllib.request import ProxyHandler, build_opener
 
 import numpy as np
@@ -66,6 +68,10 @@ def test_a_mistake_gives_one_line_with_the_remedy(recording, words, remedy):
     assert done.returncode and not done.stdout and done.stderr.count("\n") == 1 and remedy in done.stderr
 
 
+def waiting_bytes(pipe):
+    return int.from_bytes(fcntl.ioctl(pipe, termios.FIONREAD, bytes(4)), sys.byteorder)
+
+
 def test_ctrl_c_ends_a_command_whose_reader_has_stopped_reading(tmp_path):
     """The signal comes and goes, so that the table has a line of idle windows left to print at the end."""
     on, off = samples(ULA8, [20], length=20), samples(ULA8, [], length=40)
@@ -73,7 +79,7 @@ def test_ctrl_c_ends_a_command_whose_reader_has_stopped_reading(tmp_path):
     words = command("estimate", long, *ARRAY, "--snapshots", 20)
     with subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         try:
-            process.stdout.read(1)  # a pipe holds far less than the rest
+            wait_for(lambda: waiting_bytes(process.stdout) > 32_000, 120)  # the rest is more than a pipe holds
             process.send_signal(signal.SIGINT)
             assert process.wait(30) == 130 and not process.stderr.read()
         finally:

@@ -70,7 +70,9 @@ def test_replay_gives_the_live_runs_reports_and_the_file_is_valid_sigmf(tmp_path
         [0.0618, -0.1902, 0], abs=1e-4
     )
     long = [annotation for annotation in official.get_annotations() if annotation["core:sample_count"] > 4000]
-    assert [annotation["spatial:signal_bearing"]["azimuth"] for annotation in long] == pytest.approx([100, 100], abs=0.5)
+    assert [annotation["spatial:signal_bearing"]["azimuth"] for annotation in long] == pytest.approx(
+        [100, 100], abs=0.5
+    )
     assert len(official.get_annotations()) < 5  # one for each frequency, and hardly a stray
 
 
@@ -167,7 +169,7 @@ def test_a_description_in_another_encoding_is_refused_before_recording(tmp_path)
         resdoa.sigmf_sink(tmp_path / "take", text(UCA5), description=b"Z\xfcrich".decode(errors="surrogateescape"))
 
 
-@pytest.mark.parametrize("shape", ["custom:5:0,0;0.3,0;0.6,0;0,0.3;0,0.6,0.1:m", "grid:2x2:0.5wl", "ula:5:0.3m:left"])
+@pytest.mark.parametrize("shape", ["custom:4:0,0,0;0.3,0,0;0,0.3,0;0,0.6,0.1:m", "grid:2x2:0.5wl", "ula:5:0.3m:left"])
 def test_any_array_comes_back_with_its_measured_response(tmp_path, shape):
     ideal = resdoa.parse_array(shape)
     array = ideal.with_pattern(Pattern(np.random.default_rng(1).normal(size=(ideal.elements, 6)).view(complex), 0.02))
@@ -206,6 +208,16 @@ def test_annotations_follow_each_source_however_the_reports_are_batched(tmp_path
             433.099e6,
             433.101e6,
         )
+
+
+def test_reports_that_give_no_duration_still_span_their_windows(tmp_path):
+    writer = writer_of(tmp_path)
+    writer.write(X)
+    for offset in 0, 400, 800, 9000:
+        writer.annotate(Reports.from_fields(angles=[[10.0]], sigmas=0.2, snr_db=10, offset=offset))
+    writer.close()
+    spans = [(a["core:sample_start"], a["core:sample_count"]) for a in valid_metadata(writer.meta_path)["annotations"]]
+    assert spans == [(0, 1200), (9000, 400)]
 
 
 BURST = Transmission(0.15, 0.02, 433.5e6, 12e3, -40.0, 0.5, 17.0, emitter=3, offset=1500, samples=200, elevation=12.0)

@@ -21,13 +21,13 @@ POLL_SECONDS = 0.05
 @contextmanager
 def abandonable_output(interrupted: threading.Event) -> Iterator[None]:
     """Within it, writing to ``sys.stdout`` waits for a slow reader only until shortly after ``interrupted`` is set."""
-    if sys.stdout is None or sys.stdout is not sys.__stdout__:
+    real = sys.__stdout__
+    if real is None or sys.stdout is not real:
         yield
         return
-    sys.stdout.flush()
-    relay = _Relay(sys.stdout.fileno(), interrupted)
-    text = io.TextIOWrapper(io.BufferedWriter(relay), sys.stdout.encoding, sys.stdout.errors)
-    text.reconfigure(line_buffering=relay.isatty())
+    real.flush()
+    relay = _Relay(real.fileno(), interrupted)
+    text = io.TextIOWrapper(io.BufferedWriter(relay), real.encoding, real.errors, line_buffering=real.isatty())
     with text, redirect_stdout(text):
         yield
 

@@ -103,7 +103,7 @@ class Annotations:
         self._finished: list[Annotation] = []
         self._stays: dict[int, _Stay] = {}  # by track
         self._tracker: Tracker | None = None
-        self._last_offset, self._step, self._bearings = -1, 0, 0
+        self._last_offsets, self._step, self._bearings = np.zeros(0, int), 0, 0
 
     def add_transmissions(self, transmissions: Iterable["Transmission"]) -> None:
         self._finished += map(annotation_of, transmissions)
@@ -113,18 +113,16 @@ class Annotations:
         if not len(reports) or self._bearings >= MAX_ANNOTATIONS:
             return
         self._tracker = self._tracker or Tracker(sample_rate=sample_rate or 1e6)
-        tracks = reports["ids"] if "ids" in reports.names else self._tracker.label(reports)
+        tracks = self._tracker.label(reports)
         starts = reports["offset"]
         lengths = self._lengths(reports, sample_rate)
         directions = np.stack([reports["angles"], reports["elevations"]], axis=-1).astype(float)
         sigmas = np.maximum(np.stack([reports["sigmas"], reports["elevation_sigmas"]], axis=-1), LEAST_SIGMA)
         channels = np.column_stack([reports["rx_freq"], reports["bandwidth"]])
-        rows, columns = np.nonzero(tracks)
-        order = np.argsort(tracks[rows, columns], kind="stable")
-        for own in np.split(order, np.flatnonzero(np.diff(tracks[rows, columns][order])) + 1) if len(order) else ():
-            at = rows[own], columns[own]
-            spans = np.column_stack([starts[at[0]], lengths[at[0]]])
-            self._follow(int(tracks[at][0]), spans, directions[at], sigmas[at], channels[at[0]])
+        spans = np.column_stack([starts, lengths])
+        for track in np.unique(tracks[tracks > 0]).tolist():
+            rows, columns = np.nonzero(tracks == track)
+            self._follow(track, spans[rows], directions[rows, columns], sigmas[rows, columns], channels[rows])
         horizon = starts[-1] - LONGEST_PAUSE_WINDOWS * lengths[-1]
         for track in [track for track, stay in self._stays.items() if stay.end < horizon]:
             self._finished.append(self._stays.pop(track).annotation())
@@ -142,11 +140,11 @@ class Annotations:
 
     def _lengths(self, reports: Reports, sample_rate: float | None) -> np.ndarray:
         """Samples in each window. Where the reports do not say, it is the least step between them."""
-        steps = np.diff(
-            reports["offset"], prepend=self._last_offset if self._last_offset >= 0 else reports["offset"][0]
-        )
-        self._last_offset = int(reports["offset"][-1])
-        self._step = min([self._step or np.inf, *np.unique(steps[steps > 0])[:1]]) if steps.any() else self._step
+        steps = np.diff(np.append(self._last_offsets, reports["offset"]))
+        self._last_offsets = reports["offset"][-1:]
+        if (steps > 0).any():
+            least = int(steps[steps > 0].min())
+            self._step = min(self._step or least, least)
         lengths = reports["duration"] * (sample_rate or np.nan)
         return np.rint(np.where(np.isnan(lengths), self._step, lengths)).astype(int)
 

@@ -4,7 +4,6 @@
 import os
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -83,7 +82,7 @@ def _kind(path: Path) -> str:
 
 
 def _dataset(path: Path) -> Dataset:
-    return Dataset(str(path), partial(path.open, "rb"))
+    return Dataset(str(path), lambda: path.open("rb"))
 
 
 def _read_raw(paths: list[Path], sample_type: str | None) -> Recording:

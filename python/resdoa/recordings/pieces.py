@@ -48,18 +48,18 @@ class ChannelGroup(NamedTuple):
 class Piece(NamedTuple):
     """``length`` consecutive samples, whose channels are those of the ``groups`` in turn.
 
-    The first has these ``tags``, and is sample ``index`` of the files, counting any that are withheld.
+    The first has these ``tags``, and is sample ``file_index`` of the files, counting any that are withheld.
     """
 
     groups: list[ChannelGroup]
     length: int
     tags: StreamTags
-    index: int = 0
+    file_index: int = 0
 
     def part(self, first: int, length: int) -> "Piece":
         """``length`` of its samples, with no tags."""
         groups = [group._replace(start=group.start + first * group.stride) for group in self.groups]
-        return Piece(groups, length, StreamTags(), self.index + first)
+        return Piece(groups, length, StreamTags(), self.file_index + first)
 
 
 @dataclass(frozen=True)
@@ -143,7 +143,7 @@ class Recording:
         for piece in self.pieces:
             firsts = np.arange(0, piece.length, longest)
             lengths = np.minimum(longest, piece.length - firsts)
-            positions = np.column_stack(self.placement.at(piece.index + firsts + lengths // 2)[:3])
+            positions = np.column_stack(self.placement.at(piece.file_index + firsts + lengths // 2)[:3])
             for first, length, position in zip(firsts.tolist(), lengths.tolist(), positions.tolist(), strict=True):
                 tags = replace(StreamTags() if first else piece.tags, position=tuple(position))
                 yield piece.part(first, length)._replace(tags=tags)
@@ -154,7 +154,7 @@ class Recording:
 
     @cached_property
     def _shifts(self) -> np.ndarray:
-        return np.array([piece.index for piece in self.pieces]) - self._offsets[:-1]
+        return np.array([piece.file_index for piece in self.pieces]) - self._offsets[:-1]
 
 
 def samples_of(piece: Piece) -> np.ndarray:

@@ -62,7 +62,7 @@ def read_sigmf(streams: Streams, calibration: bool = False) -> Recording:
 
 def _placement(streams: Streams, segments: list[Segment]) -> "Placement | None":
     rate = (segments and segments[0].piece.tags.rx_rate) or 1e6  # with no rate, any serves to order the fixes
-    captures = ((segment.piece.index, segment.captures[0], bool(segment.broken)) for segment in segments)
+    captures = ((segment.piece.file_index, segment.captures[0], bool(segment.broken)) for segment in segments)
     try:
         fixes = fixes_of(streams, captures, rate)
     except ValueError as error:
@@ -178,9 +178,9 @@ def _played(segments: list[Segment], calibration: bool) -> Iterator[Piece]:
         was_usable = usable
         if not usable or not piece.length or _is_calibration(segment) != calibration:
             continue
-        if played_to is not None and (piece.index != played_to or segment.broken is not False):
+        if played_to is not None and (piece.file_index != played_to or segment.broken is not False):
             piece = piece._replace(tags=replace(piece.tags, rx_gap=True))
         elif played_to is not None and not piece.tags.rx_rate:
             piece = piece._replace(tags=replace(piece.tags, rx_time=None))  # without a rate, any time reads as a jump
-        played_to = piece.index + piece.length
+        played_to = piece.file_index + piece.length
         yield piece
