@@ -19,6 +19,18 @@ parameters:
     dtype: raw
     default: None
     hide: ${ 'none' if frequency else 'part' }
+  - id: elevation
+    label: Elevation
+    dtype: bool
+    default: 'False'
+    options: ['True', 'False']
+    option_labels: ['Yes', 'No']
+    hide: ${ 'none' if elevation else 'part' }
+  - id: sector
+    label: Sector (deg)
+    dtype: raw
+    default: None
+    hide: ${ 'none' if sector else 'part' }
   - id: position
     label: Position
     dtype: string
@@ -121,6 +133,8 @@ outputs:
 
 asserts:
   - ${ resdoa.parse_array(array).elements >= 2 }
+  - ${ not elevation or resdoa.parse_array(array).sees_elevation }
+  - ${ sector is None or len(sector) == 2 }
   - ${ snapshots >= 1 }
 
 templates:
@@ -134,6 +148,8 @@ templates:
         model=${model if method == "'network'" else None},
         sources=${None if method == "'network'" else sources},
         forward_backward=${False if method == "'network'" else forward_backward},
+        elevation=${elevation},
+        sector=${sector},
         position=${position},
         dwell_seconds=${dwell_seconds},
         tags=${tags},
@@ -162,6 +178,8 @@ documentation: |-
   • Array: an Antenna Array variable, text such as 'uca:5:0.2m', or an array file's name.
   • Snapshots: window length, for covariances that come with no windows tags.
   • Frequency (Hz): in Hz, for covariances whose tags give none; None if not needed.
+  • Elevation: also find each source's degrees up, which the reports carry. A line cannot.
+  • Sector (deg): (from, to) clockwise, where the sources are known to be; it settles aliases and a line's front and back. None for anywhere.
   • Position: where the array is: latitude,longitude,heading in degrees, gpsd, nmea:DEVICE or a track's file; empty for what a recording says.
   • Method: the network, or a classical method for comparison.
   • Model: a model's name or folder; empty for the one that fits the array.

@@ -112,7 +112,7 @@ documentation: |-
 
   Parameters:
   • Channels: number of streams, L.
-  • Snapshots: samples in a window, 16 or more.
+  • Snapshots: samples in a window, 8 or more.
   • Window (s): a window's length in time, in place of Snapshots; None counts snapshots.
   • Overlap: samples that each window shares with the next.
   • Averaging: consecutive windows in each covariance.

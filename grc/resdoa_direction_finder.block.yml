@@ -39,6 +39,18 @@ parameters:
     dtype: raw
     default: 'samp_rate'
     hide: ${ 'none' if bandwidth else 'part' }
+  - id: elevation
+    label: Elevation
+    dtype: bool
+    default: 'False'
+    options: ['True', 'False']
+    option_labels: ['Yes', 'No']
+    hide: ${ 'none' if elevation else 'part' }
+  - id: sector
+    label: Sector (deg)
+    dtype: raw
+    default: None
+    hide: ${ 'none' if sector else 'part' }
   - id: position
     label: Position
     dtype: string
@@ -177,6 +189,8 @@ outputs:
 
 asserts:
   - ${ resdoa.parse_array(array).elements >= 2 }
+  - ${ not elevation or resdoa.parse_array(array).sees_elevation }
+  - ${ sector is None or len(sector) == 2 }
   - ${ snapshots >= 1 }
   - ${ overlap >= 0 and (bool(window_seconds) or overlap < snapshots) }
   - ${ not window_seconds or window_seconds > 0 }
@@ -203,6 +217,8 @@ templates:
         model=${model if method == "'network'" else None},
         sources=${None if method == "'network'" else sources},
         forward_backward=${False if method == "'network'" else forward_backward},
+        elevation=${elevation},
+        sector=${sector},
         position=${position},
         dwell_seconds=${dwell_seconds},
         tags=${tags},
@@ -232,7 +248,7 @@ documentation: |-
 
   Parameters:
   • Array: an Antenna Array variable, text such as 'uca:5:0.2m', or an array file's name.
-  • Snapshots: samples in a window, 16 or more.
+  • Snapshots: samples in a window, 8 or more.
   • Window (s): a window's length in time, in place of Snapshots; None counts snapshots.
   • Frequency (Hz): tuned frequency in Hz, for streams with no rx_freq tag; None if not needed.
   • Channel Width (Hz): None uses the whole stream. If set at the start, it can change while running.
@@ -243,6 +259,8 @@ documentation: |-
   • Overlap: samples that each window shares with the next.
   • Averaging: consecutive windows in each covariance.
   • Remove DC: slowly remove each receiver's DC offset, which would otherwise be a source.
+  • Elevation: also find each source's degrees up, which the reports carry. A line cannot.
+  • Sector (deg): (from, to) clockwise, where the sources are known to be; it settles aliases and a line's front and back. None for anywhere.
   • Position: where the array is: latitude,longitude,heading in degrees, gpsd, nmea:DEVICE or a track's file; empty for what a recording says.
   • Method: the network, or a classical method for comparison.
   • Model: a model's name or folder; empty for the one that fits the array.

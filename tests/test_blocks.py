@@ -73,11 +73,11 @@ def test_a_time_tag_that_is_on_time_breaks_nothing():
     assert [report["offset"] for report in reports] == [0, 500, 1000]
 
 
-def test_outside_the_models_band_windows_are_invalid_until_it_is_tuned_back(caplog):
-    tags = [tag(0, "rx_freq", 2e9), tag(1000, "rx_freq", 0.3 * 299_792_458)]
+def test_windows_are_invalid_until_the_frequency_is_known(caplog):
+    tags = [tag(1000, "rx_freq", 0.3 * 299_792_458)]
     _, reports = find(samples(UCA5, [50], length=2000), resdoa.direction_finder("uca:5:1m"), tags)
     assert [report["valid"] for report in reports] == [False, False, True, True]
-    assert "train_model.py" in caplog.text
+    assert "set the frequency" in caplog.text
 
 
 def test_covariances_are_row_major_and_gr_doa_s_can_be_read():
@@ -118,7 +118,11 @@ def test_a_head_downstream_ends_an_endless_flowgraph():
 @pytest.mark.parametrize(
     ("options", "remedy"),
     [
-        ({"snapshots": 8}, "at least 16"),
+        ({"snapshots": 4}, "at least 8"),
+        ({"elevation": True}, "is a line"),
+        ({"sector": (5, 5)}, "empty"),
+        ({"position": "nowhere"}, "no file"),
+        ({"window_seconds": 1e-9, "sample_rate": 1e6}, "lengthen"),
         ({"snapshots": 1e9}, "from 1 to"),
         ({"overlap": 500}, "overlap"),
         ({"model": "uca5"}, "is for uca:5"),
@@ -233,3 +237,17 @@ def test_the_channel_changes_while_running_with_no_wrong_angle_between():
     assert [report.angles[0] for report in reports] == pytest.approx(
         [bearings[r.rx_freq - 1e8] for r in reports], abs=1
     )
+
+
+def test_elevation_aliases_and_bad_channels_reach_the_reports():
+    def reports_of(x, array, **options):
+        return find(x.astype(np.complex64), resdoa.direction_finder(array, **options))[1]
+
+    raised = samples(("uca", 5, 0.3 * np.cos(np.radians(40))), [60], 20)
+    assert reports_of(raised, text(UCA5), elevation=True)[0]["elevations"] == pytest.approx([40], abs=2)
+    wide = ("ula", 5, 0.76)
+    [report] = reports_of(samples(wide, [60], 20), text(wide))
+    assert sorted([*report["angles"], report["aliases"][0]]) == pytest.approx([-26.7, 60], abs=0.5)
+    assert reports_of(samples(wide, [60], 20), text(wide), sector=(30, 90))[0]["angles"] == pytest.approx([60], abs=0.5)
+    dead = samples(ULA8, [20], 20) * (np.arange(8) != 3)[:, None]
+    assert reports_of(dead, text(ULA8))[0]["bad_channels"].tolist() == [3]

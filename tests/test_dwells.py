@@ -20,7 +20,8 @@ def dwells_of(x, tags=(), chunk=None, **options):
     feed(top, x.astype(np.complex64), finder, tags, chunk=chunk)
     run(top)
     windows = Reports.concatenate(batches)
-    assert all(message["dwell"] for message in messages()) and "dwell" not in windows.names
+    assert [message["offset"] for message in messages()] == windows.dwells["offset"].tolist()
+    assert windows.dwells["dwell"].all() and "dwell" not in windows.names
     return windows, windows.dwells
 
 

@@ -4,7 +4,8 @@
 import os
 import time
 from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING
+from itertools import groupby
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import pmt
@@ -17,7 +18,7 @@ from ..estimation.estimates import SPECTRUM_POINTS, Estimates
 from ..estimation.estimator import LONGEST_CHUNK, Estimator
 from ..kernels.threads import in_threads
 from ..streams.dwells import DWELL_SECONDS, Dwell, Dwelling
-from ..streams.reports import Reports, reports_of
+from ..streams.reports import Reports
 from ..streams.stamping import stamp
 from ..streams.tags import StreamTags, WindowRun
 from .base import Running
@@ -32,7 +33,23 @@ if TYPE_CHECKING:
 ANGLE = pmt.intern("angle")
 PREVIEW_SECONDS = 0.04
 LONGEST_BATCH = 8192
+# A call to the estimator costs as much as a hundred windows, so fewer than these wait up to this long for company.
+WORTHWHILE_ENTRIES, GATHERING_SECONDS = 1 << 15, 0.01
+FEW_SPECTRA = 256  # cost less than estimating one of their windows again
 ANGLE_BUFFER, SPECTRUM_BUFFER = 32768, 4096
+
+
+class _Piece(NamedTuple):
+    """Windows [n, L, L] of one channel from index ``start`` of a call, and the runs among them with their rows."""
+
+    start: int
+    matrices: np.ndarray
+    runs: list[tuple[slice, WindowRun]]
+
+
+def _channel_of(run: WindowRun) -> tuple[float | None, float | None]:
+    """The frequency, and the width that a signal may have."""
+    return run.frequency, run.channel_width or run.tags.rx_rate
 
 
 class angle_estimator(WindowBlock):
@@ -54,6 +71,8 @@ class angle_estimator(WindowBlock):
         tags: Put a ``doa`` tag on each item.
         messages: Send a ``doa`` message for each window.
         column_major: The matrices come column after column, as from gr-doa.
+        elevation: Also estimate elevation, on an array that is not a line.
+        sector: From and to, in degrees clockwise: where sources are known to be.
         position: Where the array is, as :func:`open_positions` takes it. Left out, ``position`` tags serve.
         dwell_seconds: The longest dwell, or None for no dwells. They need the sample rate.
 
@@ -75,10 +94,12 @@ class angle_estimator(WindowBlock):
         messages: bool = True,
         column_major: bool = False,
         *,
+        elevation: bool = False,
+        sector: tuple[float, float] | None = None,
         position: "PositionSpec | None" = None,
         dwell_seconds: float | None = DWELL_SECONDS,
     ) -> None:
-        self._estimator = Estimator(array, model, method, sources, forward_backward)
+        self._estimator = Estimator(array, model, method, sources, forward_backward, elevation=elevation, sector=sector)
         self._frequency = checks.optional("frequency", frequency)
         snapshots = checks.whole("snapshots", snapshots, 1)
         self._estimator.check(snapshots, self._frequency)
@@ -94,7 +115,8 @@ class angle_estimator(WindowBlock):
             self._positions = open_positions(position)
         super().__init__(elements, ports, WindowRun(0, snapshots, snapshots, StreamTags()))
         self._tags, self._messages, self._column_major = tags, messages, column_major
-        self._next_preview, self.refusal = 0.0, ""
+        self._next_call = self._next_preview = 0.0
+        self.refusal = ""
         self.listeners: list[Callable[[Reports], None]] = []
         self.set_min_output_buffer(0, ANGLE_BUFFER)
         self.set_min_output_buffer(1, SPECTRUM_BUFFER)
@@ -110,64 +132,95 @@ class angle_estimator(WindowBlock):
 
     def stop(self) -> bool:
         try:
-            if self._dwelling and (last := self._dwelling.finish()):
-                dwells = self._dwell_reports(last, Reports.of([]))
+            if self._dwelling and (dwells := self._dwell_reports(self._dwelling.finish())):
                 self._publish(Reports(dwells[:0].with_fields(dwell=None).records, dwells))
         except Exception as error:
             self.fail(error)
         return super().stop()
 
     def process(self, inputs: Sequence[np.ndarray], outputs: Sequence[np.ndarray]) -> int:
-        if must_wait(self._doa, self._batch, self._dwell):
-            return 0
         count = min(LONGEST_BATCH, *map(len, (*inputs, *outputs)))
+        if must_wait(self._doa, self._batch, self._dwell) or self._gathers(inputs[0]):
+            return 0
         pieces = list(self._pieces(inputs[0][:count]))
         # Reports need the interpreter and estimates mostly do not, so later pieces are estimated meanwhile.
-        results = in_threads(lambda piece: self._estimate(*piece[1:]), pieces, worthwhile=count > LONGEST_CHUNK)
-        for (start, matrices, run), estimates in zip(pieces, results, strict=True):
+        results = in_threads(self._estimate, pieces, worthwhile=count > LONGEST_CHUNK)
+        for piece, estimates in zip(pieces, results, strict=True):
             for port, output in enumerate(outputs):
-                output[start : start + len(matrices)] = estimates.spectrum if port else estimates.angles
-            self._report(estimates, matrices, run, self.nitems_written(0) + start if self._tags and outputs else None)
-            self._preview(estimates, matrices, run)
+                output[piece.start : piece.start + len(estimates)] = estimates.spectrum if port else estimates.angles
+            self._report(estimates, piece, tagged=self._tags and bool(outputs))
+            self._preview(estimates, piece)
         self.consume_each(count)
         return count
 
-    def _pieces(self, items: np.ndarray) -> Iterator[tuple[int, np.ndarray, WindowRun]]:
-        for start, matrices, run in self.runs(items):
-            if run.frequency is None and self._frequency:
-                run = run.with_tags(rx_freq=self._frequency)
-            matrices = matrices.transpose(0, 2, 1) if self._column_major else matrices
-            for first in range(0, len(matrices), LONGEST_CHUNK):
-                yield start + first, matrices[first : first + LONGEST_CHUNK], run.after(first)
+    def _gathers(self, items: np.ndarray) -> bool:
+        """Pause if there are few ``items`` and the last call was a moment ago."""
+        wait = self._next_call - time.monotonic()
+        if wait > 0 and items.size < WORTHWHILE_ENTRIES:
+            time.sleep(min(wait, GATHERING_SECONDS / 2))
+            return True
+        self._next_call = time.monotonic() + GATHERING_SECONDS
+        return False
 
-    def _estimate(self, matrices: np.ndarray, run: WindowRun) -> Estimates:
+    def _pieces(self, items: np.ndarray) -> Iterator[_Piece]:
+        matrices = items.reshape(-1, self._elements, self._elements)
+        matrices = matrices.transpose(0, 2, 1) if self._column_major else matrices
+        spans = [(start, start + len(own), self._tuned(run)) for start, own, run in self.runs(items)]
+        for _, group in groupby(spans, lambda span: _channel_of(span[2])):
+            alike = list(group)
+            for first in range(alike[0][0], alike[-1][1], LONGEST_CHUNK):
+                last = min(first + LONGEST_CHUNK, alike[-1][1])
+                runs = [
+                    (slice(max(start - first, 0), min(stop, last) - first), run.after(max(first - start, 0)))
+                    for start, stop, run in alike
+                    if start < last and stop > first
+                ]
+                yield _Piece(first, matrices[first:last], runs)
+
+    def _tuned(self, run: WindowRun) -> WindowRun:
+        return run.with_tags(rx_freq=self._frequency) if run.frequency is None and self._frequency else run
+
+    def _estimate(self, piece: _Piece) -> Estimates:
         """While the tuning is unknown or outside the model's band, windows come out invalid and the flowgraph lives."""
+        frequency, bandwidth = _channel_of(piece.runs[0][1])
+        snapshots = np.empty(len(piece.matrices))
+        for rows, run in piece.runs:
+            snapshots[rows] = run.snapshots
+        if frequency is not None and frequency <= 0:  # as recordings of baseband say
+            frequency = None
         try:
-            if run.frequency is None and self._estimator.array.in_metres:
+            if frequency is None and self._estimator.array.in_metres:
                 raise ModelError(f"{self._estimator.array} is in metres: set the frequency, or send an rx_freq tag")
-            estimates, self.refusal = self._estimator.estimate(matrices, run.snapshots, run.frequency), ""
+            estimates, self.refusal = self._estimator.estimate(piece.matrices, snapshots, frequency, bandwidth), ""
         except ModelError as error:
             if self.quiet:
                 raise
             if self.refusal != str(error):
                 self.refusal = str(error)
                 self.complain(f"windows are invalid: {error}")
-            return Estimates.invalid(*matrices.shape[:2])
+            return Estimates.invalid(len(snapshots), self._elements, self._estimator.elevation)
         return estimates
 
-    def _report(self, estimates: Estimates, matrices: np.ndarray, run: WindowRun, first_item: int | None) -> None:
+    def _report(self, estimates: Estimates, piece: _Piece, tagged: bool) -> None:
         heard = self.listeners or self._batch.connected or self._dwell.connected
         heard = heard or (self._messages and self._doa.connected)
-        if not heard and first_item is None:
+        if not heard and not tagged:
             return
-        reports, dictionaries = self._placed(reports_of(estimates, run), run), None
-        if first_item is not None:
+        reports, dictionaries = self._reports(estimates, piece), None
+        if tagged:
             add_tag, dictionaries = self.gateway.add_item_tag, reports_to_pmt(reports)
-            for item, dictionary in enumerate(dictionaries, first_item):
+            for item, dictionary in enumerate(dictionaries, self.nitems_written(0) + piece.start):
                 add_tag(0, item, DOA, dictionary)
-        if heard and self._dwelling and run.tags.rx_rate:
-            reports.dwells = self._dwell_reports(self._dwelling.add(matrices, reports, run), reports)
+        timed = [(rows, run) for rows, run in piece.runs if run.tags.rx_rate]
+        if heard and self._dwelling and timed:
+            ended = [self._dwelling.add(piece.matrices[rows], reports[rows], run) for rows, run in timed]
+            reports.dwells = self._dwell_reports([dwell for some in ended for dwell in some]) or reports[:0]
         self._publish(reports, dictionaries)
+
+    def _reports(self, estimates: Estimates, piece: _Piece) -> Reports:
+        found = Reports.from_estimates(estimates)
+        described = [found[rows].with_fields(**run.describe(rows.stop - rows.start)) for rows, run in piece.runs]
+        return self._placed(Reports.concatenate(described), piece.runs[0][1])
 
     def _placed(self, reports: Reports, run: WindowRun) -> Reports:
         """``reports`` with what a map needs: the position and, on a line, its mirror."""
@@ -178,18 +231,18 @@ class angle_estimator(WindowBlock):
             return reports.with_fields(mirror_axis=array.field_of_view[1])
         return reports
 
-    def _dwell_reports(self, ended: Sequence[Dwell | int], windows: Reports) -> Reports:
-        """A report for each dwell, and for each index of one of ``windows`` that stands for a silence."""
-        if not ended:
-            return windows[:0]
-        parts = []
-        for dwell in ended:
-            if isinstance(dwell, Dwell):
-                run = dwell.as_window()
-                parts.append(self._placed(reports_of(self._estimate(dwell.total[None], run), run), run))
-            else:
-                parts.append(windows[dwell : dwell + 1])
-        return Reports.concatenate(parts).with_fields(dwell=True)
+    def _dwell_reports(self, ended: Sequence[Dwell | Reports]) -> Reports | None:
+        """A report for each dwell, and for each idle window that stands for a silence, in order."""
+        parts = [idle for idle in ended if isinstance(idle, Reports)]
+        dwells = [(dwell.total, dwell.as_window()) for dwell in ended if isinstance(dwell, Dwell)]
+        for _, group in groupby(dwells, lambda dwell: _channel_of(dwell[1])):
+            totals, runs = zip(*group, strict=True)
+            piece = _Piece(0, np.stack(totals), [(slice(row, row + 1), run) for row, run in enumerate(runs)])
+            parts.append(self._reports(self._estimate(piece), piece))
+        if not parts:
+            return None
+        reports = Reports.concatenate(parts)
+        return reports[np.argsort(reports["offset"], kind="stable")].with_fields(dwell=True)
 
     def _publish(self, reports: Reports, dictionaries: list[Pmt] | None = None) -> None:
         for listener in self.listeners:
@@ -200,15 +253,19 @@ class angle_estimator(WindowBlock):
         if reports.dwells:
             self._dwell.publish(reports.dwells)
 
-    def _preview(self, estimates: Estimates, matrices: np.ndarray, run: WindowRun) -> None:
+    def _preview(self, estimates: Estimates, piece: _Piece) -> None:
         if time.monotonic() < self._next_preview:
             return
         self._next_preview = time.monotonic() + PREVIEW_SECONDS
-        window = np.argmax(np.nan_to_num(estimates.snr_db[:, 0], nan=-np.inf))
+        window = int(np.argmax(np.nan_to_num(estimates.snr_db[:, 0], nan=-np.inf)))
         if estimates.counts[window]:
             self.message_port_pub(ANGLE, pmt.cons(ANGLE, pmt.from_double(float(estimates.angles[window, 0] % 360))))
         if self.has_subscribers(SPECTRUM):
-            spectrum = self._estimate(matrices[window : window + 1], run).spectrum[0]
+            if len(estimates) > FEW_SPECTRA:
+                run = next(run for rows, run in piece.runs if window < rows.stop)
+                estimates = self._estimate(_Piece(0, piece.matrices[window : window + 1], [(slice(0, 1), run)]))
+                window = 0
+            spectrum = estimates.spectrum[window]
             self.message_port_pub(
                 SPECTRUM, pmt.cons(pmt.make_dict(), pmt.init_f32vector(len(spectrum), spectrum.tolist()))
             )

@@ -44,6 +44,8 @@ class direction_finder(HierarchicalBlock):
         method: ``"network"``, or a classical method.
         sources: A classical method's source count, or its counting rule.
         forward_backward: Whether a classical method averages forward and backward.
+        elevation: Also estimate elevation, on an array that is not a line.
+        sector: From and to, in degrees clockwise: where sources are known to be.
         window_seconds: A window's length in time, in place of ``snapshots``. It needs the sample rate or its tag.
         position: Where the array is: ``(latitude, longitude, heading)``, ``"gpsd"``, ``"nmea:DEVICE"`` or a track's file.
         dwell_seconds: The longest time over which a bearing for people to read is summed, or None for no dwells.
@@ -71,6 +73,8 @@ class direction_finder(HierarchicalBlock):
         method: str = "network",
         sources: int | str | None = None,
         forward_backward: bool = False,
+        elevation: bool = False,
+        sector: tuple[float, float] | None = None,
         window_seconds: float | None = None,
         position: "PositionSpec | None" = None,
         dwell_seconds: float | None = DWELL_SECONDS,
@@ -82,7 +86,8 @@ class direction_finder(HierarchicalBlock):
         )  # fmt: skip
         self.estimator = angle_estimator(
             array, self._windows.snapshots or 500, frequency and frequency + offset, model, method, sources,
-            forward_backward, tags, messages, position=position, dwell_seconds=dwell_seconds,
+            forward_backward, tags, messages, elevation=elevation, sector=sector, position=position,
+            dwell_seconds=dwell_seconds,
         )  # fmt: skip
         self.calibrator = calibrator(array, None if calibration is True else calibration) if calibration else None
         self._aligner = self.calibrator and self.calibrator.sample_stage(

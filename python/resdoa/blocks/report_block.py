@@ -92,22 +92,28 @@ class ReportPort:
             block.outputs.append(self)
 
     def __enter__(self) -> None:
-        """Take our own blocks off the port, to serve them directly. GNU Radio subscribes them anew at every start."""
+        """Take the blocks that are within reach off the port, to serve them directly.
+
+        GNU Radio would end them before the sender's ``stop``. It subscribes them anew at every start.
+        """
         known, subscribers = blocks_by_alias(), self._block.message_subscribers(self._port)
         for subscriber in [pmt.nth(index, subscribers) for index in range(pmt.length(subscribers))]:
             receiver, port = known.get(str(pmt.car(subscriber))), pmt.cdr(subscriber)
+            if receiver is None:
+                continue
+            self._block.message_port_unsub(self._port, subscriber)
             if isinstance(receiver, ReportBlock) and pmt.eq(port, DOA):
-                self._block.message_port_unsub(self._port, subscriber)
                 self._ours.append(receiver)
                 receiver.senders.add(self)
-            elif receiver is not None:
+            else:
                 self._others.append((receiver, port))
 
     def __exit__(self, *_: object) -> None:
-        ended, self._others = has_ended(self._block), []
+        receivers, self._others = [*self._ours, *(receiver for receiver, _ in self._others)], []
         for receiver in self._ours:
             self.forget(receiver)
-            if ended:
+        if has_ended(self._block):
+            for receiver in receivers:
                 receiver.insert_tail(SYSTEM, DONE)
 
     def forget(self, receiver: ReportBlock) -> None:
@@ -116,7 +122,7 @@ class ReportPort:
 
     @property
     def connected(self) -> bool:
-        return bool(self._ours) or self._block.has_subscribers(self._port)
+        return bool(self._ours or self._others) or self._block.has_subscribers(self._port)
 
     def congested(self, passed: tuple["ReportPort", ...] = ()) -> bool:
         """Whether a receiver, or one further on, is far behind. Message queues themselves have no limit."""
@@ -132,16 +138,16 @@ class ReportPort:
         """Send ``reports``. A caller that has their ``dictionaries`` already gives them too."""
         if not len(reports) and not reports.dwells:
             return
-        subscribed, publish = self._block.has_subscribers(self._port), self._block.gateway.message_port_pub
-        if self._ours or (subscribed and self._batched):
-            batch = batch_to_pmt(reports)
-            for receiver in self._ours:
-                receiver.insert_tail(DOA, batch)
-            if self._batched:
-                publish(self._port, batch)
-        if subscribed and not self._batched:
-            for message in dictionaries or reports_to_pmt(reports):
-                publish(self._port, message)
+        posts = [(other.insert_tail, port) for other, port in self._others if not has_ended(other)]
+        if self._block.has_subscribers(self._port):
+            posts.append((self._block.gateway.message_port_pub, self._port))
+        batch = [batch_to_pmt(reports)] if self._ours or (posts and self._batched) else []
+        for receiver in self._ours:
+            receiver.insert_tail(DOA, *batch)
+        messages = batch if self._batched or not posts else dictionaries or reports_to_pmt(reports)
+        for post, port in posts:
+            for message in messages:  # back to back, so that the receiver is not woken anew for each
+                post(port, message)
 
 
 def must_wait(*ports: ReportPort) -> bool:

@@ -59,16 +59,23 @@ def has_ended(block: Any) -> bool:
 def free_with(block: gr.hier_block2) -> None:
     """Take a hierarchical block apart once Python lets go of it.
 
-    A connection to one of its own message ports holds a reference to itself, which would keep its buffers for good.
+    A connection to one of its own message ports holds a reference to itself, which would keep its buffers for good,
+    and ``disconnect_all`` leaves such connections alone.
     """
-    weakref.finalize(block, _take_apart, block._impl).atexit = False
+    hierarchy, connections = block._impl, []
 
+    def connect(*ends: Any) -> None:
+        hierarchy.primitive_msg_connect(*ends)
+        connections.append(ends)
 
-def _take_apart(hierarchy: Any) -> None:
-    hierarchy.disconnect_all()
-    with suppress(ValueError):  # it also lists itself among its parts, perhaps more than once
-        while True:
-            hierarchy.primitive_disconnect(hierarchy.to_basic_block())
+    def take_apart() -> None:
+        for ends in connections:
+            with suppress(RuntimeError, ValueError):  # it finds no subscription on a hierarchical port
+                hierarchy.primitive_msg_disconnect(*ends)
+        hierarchy.disconnect_all()
+
+    block.primitive_msg_connect = connect
+    weakref.finalize(block, take_apart).atexit = False
 
 
 def hide_docstring_from_companion(block_class: type) -> None:

@@ -40,6 +40,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--format", type=str.lower, choices=("table", "csv", "jsonl"), default="table", help="default: table"
     )
     parser.add_argument("--calibration", metavar="FILE", help="from `resdoa calibrate`, or gr-doa's PHASES[,GAINS]")
+    parser.add_argument("--elevation", action="store_true", help="also find elevation, on an array that is not a line")
+    parser.add_argument(
+        "--sector", type=sector, metavar="FROM:TO",
+        help="degrees clockwise within which the sources lie, such as 20:90 or --sector=-45:45",
+    )  # fmt: skip
     parser.add_argument("--model", help="a model's name or folder (default: the one for the array)")
     parser.add_argument(
         "--method", default="network", help="network (default), music, root-music, esprit, capon or bartlett"
@@ -60,6 +65,11 @@ def seconds(text: str) -> float:
     if not match:
         raise ValueError(text)
     return float(match[1]) * PREFIXES[match[2] or ""]
+
+
+def sector(text: str) -> tuple[float, float]:
+    start, end = map(float, re.split("[:,]", text))
+    return start, end
 
 
 def run(args: argparse.Namespace) -> None:
@@ -94,6 +104,8 @@ def run(args: argparse.Namespace) -> None:
         method=args.method,
         forward_backward=args.forward_backward,
         sources=int(args.sources) if args.sources and args.sources.isdecimal() else args.sources,
+        elevation=args.elevation,
+        sector=args.sector,
         window_seconds=None
         if args.window_seconds is None
         else checks.positive("--window-seconds", args.window_seconds),

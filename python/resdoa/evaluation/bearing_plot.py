@@ -15,12 +15,16 @@ SUFFIXES = (".png", ".svg", ".pdf")
 MAX_WINDOWS = 100_000
 
 
+def check_picture_path(path: Path) -> None:
+    if path.suffix.lower() not in SUFFIXES or not path.parent.is_dir():
+        raise ParameterError(f"cannot draw to {path}: give a {', '.join(SUFFIXES)} file in a folder that exists")
+
+
 class BearingPlot:
     """Collects bearings, thinning them evenly so that a run of any length fits in the same memory."""
 
     def __init__(self, path: Path, array: Array, sample_rate: float | None) -> None:
-        if path.suffix.lower() not in SUFFIXES or not path.parent.is_dir():
-            raise ParameterError(f"cannot draw to {path}: give a {', '.join(SUFFIXES)} file in a folder that exists")
+        check_picture_path(path)
         self._path, self._array, self._sample_rate = path, array, sample_rate
         self._points = [np.zeros((0, 5))]  # the window's number, its offset, and a source's angle, elevation and SNR
         self._seen, self._stride, self._end = 0, 1, -1

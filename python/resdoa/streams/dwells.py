@@ -76,16 +76,16 @@ class Dwelling:
         self._tuning: tuple[object, ...] = ()
         self._time = self._told_until = math.inf
 
-    def add(self, covariances: np.ndarray, reports: Reports, run: WindowRun) -> list[Dwell | int]:
+    def add(self, covariances: np.ndarray, reports: Reports, run: WindowRun) -> list[Dwell | Reports]:
         """Take a run of windows, whose sample rate must be known, and their reports.
 
         Returns:
-            In order, each dwell that has ended and, for each dwell's length of silence, the index of an idle window.
+            In order, each dwell that has ended and, for each dwell's length of silence, the report of an idle window.
         """
         assert run.tags.rx_rate
         times, step = reports.times(run.tags.rx_rate), run.step / run.tags.rx_rate
         ends, heard, headings = times + (run.duration or step), reports.counts > 0, reports["heading"]
-        ended: list[Dwell | int] = []
+        ended: list[Dwell | Reports] = []
         tuning = run.frequency, run.channel_width, run.tags.calibrated, run.tags.phase_epoch
         if tuning != self._tuning or times[0] < self._time:
             ended += self.finish()
@@ -96,7 +96,7 @@ class Dwelling:
                 ended += self.finish()
             if not self._open:
                 onset = index + int(heard[index:].argmax()) if heard[index:].any() else len(times)
-                ended += self._silences(ends, index, onset)
+                ended += [reports[idle : idle + 1] for idle in self._silences(ends, index, onset)]
                 if onset == len(times):
                     break
                 index, total = onset, np.zeros(covariances.shape[1:], complex)

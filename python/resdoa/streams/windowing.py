@@ -17,7 +17,7 @@ from .covariance import CovarianceStream
 from .oversampling import OversamplingMeter
 from .tags import StreamTags, Timeline, WindowRun
 
-LEAST_SNAPSHOTS = 16
+LEAST_SNAPSHOTS = 8  # the fewest that the estimator takes
 MOST_OVERSAMPLING = 8  # of a channel that has been narrowed; the filter's work grows with it
 POSITIONS_KEPT = 256
 
