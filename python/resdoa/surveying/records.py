@@ -28,6 +28,8 @@ class Transmission(NamedTuple):
         fit: From 0, nothing like a plane wave on this array, to 1.
         latitude: Of the array at its middle, if known; as are ``longitude`` and ``heading``.
         stale_fix: Whether that position is old or missing.
+        elevation_sigma: One standard error of ``elevation``.
+        alias: Another angle that the array cannot tell from ``angle``, if there is one.
     """
 
     start: float
@@ -49,6 +51,8 @@ class Transmission(NamedTuple):
     longitude: float | None = None
     heading: float | None = None
     stale_fix: bool | None = None
+    elevation_sigma: float | None = None
+    alias: float | None = None
 
 
 class Emitter(NamedTuple):
@@ -113,9 +117,13 @@ class Findings:
         transmissions: Those that have ended.
         bearings: The stretches that make them up, of about half a second or a whole burst. Each has the frequency
             and width of its emitter's channel, which stay the same from one to the next.
+        begun: The first bearing of each transmission that goes on.
         waterfalls: The picture, if it is wanted.
+        tune: In a scan, a frequency in Hz to set the radio to now.
     """
 
     transmissions: list[Transmission] = field(default_factory=list)
     bearings: list[Transmission] = field(default_factory=list)
+    begun: list[Transmission] = field(default_factory=list)
     waterfalls: list[Waterfall] = field(default_factory=list)
+    tune: float | None = None

@@ -1,0 +1,158 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Streams to every transmission in the band."""
+
+import time
+from collections.abc import Callable, Sequence
+from itertools import pairwise
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pmt
+
+from .. import checks
+from ..arrays.text import ArrayName
+from ..calibration.files import Entry, FileNames
+from ..streams.tags import StreamTags
+from ..surveying.records import Emitter, Findings, Transmission
+from ..surveying.reports import bearing_reports
+from ..surveying.scan import DWELL_SECONDS, Scan
+from ..surveying.survey import Survey
+from .base import Block, Running
+from .lasting_ports import MOST_QUEUED, LastingPorts
+from .messages import DOA, Pmt
+from .report_block import PAUSE_SECONDS, ReportPort, must_wait
+from .survey_messages import EMITTERS, TRANSMISSIONS, WATERFALL, table_to_pmt, waterfall_to_pmt
+
+if TYPE_CHECKING:
+    from ..locating.positions import PositionSpec
+
+BATCH, TUNE, CALIBRATION = map(pmt.intern, ("batch", "tune", "calibration"))
+ROW_SECONDS = 0.014
+TABLE_SECONDS = 0.4
+
+
+class survey(Block):
+    """Finds every transmission in L coherent streams, with its direction.
+
+    Message outputs ``doa`` and ``batch`` give a report for each burst, and about two a second for a longer
+    transmission, with its channel in ``rx_freq`` and its emitter in ``ids``. ``transmissions`` gives those that have
+    ended, ``emitters`` the whole table twice a second, and ``waterfall`` the picture. ``tune`` steps a source through a
+    scan. Message input ``command`` takes ``freq``, and ``calibration`` a finder's measurements.
+
+    Args:
+        array: The array, its text form or its file.
+        sample_rate: In Hz, for streams with no ``rx_rate`` tag.
+        frequency: Tuned frequency in Hz, until a tag or message gives another.
+        scan: The lowest and highest frequency in Hz, to step a live source between.
+        dwell: Seconds for which a scan watches each step.
+        position: Where the array is, as :func:`open_positions` takes it. Left out, ``position`` tags serve.
+        calibration: See :class:`Survey`, as for the rest.
+
+    Attributes:
+        surveyor: The :class:`Survey` inside.
+        listeners: Python functions, called in the block's thread with each :class:`Findings`.
+    """
+
+    def __init__(
+        self,
+        array: ArrayName,
+        sample_rate: float | None = None,
+        frequency: float | None = None,
+        *,
+        calibration: FileNames | None = None,
+        scan: tuple[float, float] | None = None,
+        dwell: float = DWELL_SECONDS,
+        position: "PositionSpec | None" = None,
+        resolution: float | None = None,
+        remove_dc: bool = True,
+        elevation: bool = False,
+        sector: tuple[float, float] | None = None,
+    ) -> None:
+        positions = None
+        if position is not None and not (isinstance(position, str) and not position.strip()):
+            from ..locating.positions import open_positions
+
+            positions = open_positions(position)
+        self.surveyor = Survey(
+            array, sample_rate, frequency, calibration=calibration, resolution=resolution, remove_dc=remove_dc,
+            elevation=elevation, sector=sector, positions=positions, scan=Scan.of(scan, dwell) if scan else None,
+        )  # fmt: skip
+        self.surveyor.warm_up()
+        super().__init__([np.complex64] * self.surveyor.array.elements, None)
+        self.ask_for_long_calls()
+        self.listeners: list[Callable[[Findings], None]] = []
+        self._retuned: float | None = None
+        self._table_due = 0.0
+        self._doa, self._batch = ReportPort(self, "doa"), ReportPort(self, "batch", batched=True)
+        for port in (TRANSMISSIONS, EMITTERS, WATERFALL, TUNE):
+            self.message_port_register_out(port)
+        self._ports = LastingPorts(self, (DOA, BATCH, TRANSMISSIONS, EMITTERS, WATERFALL))
+        if positions:
+            self.while_running.append(Running(positions))
+        self.accept_commands({"freq": self.set_frequency})
+        self.listen(CALIBRATION, self._adopt)
+
+    def set_frequency(self, frequency: float | None) -> None:
+        """For a source that sends no ``rx_freq`` tags."""
+        self._retuned = checks.optional("frequency", frequency)
+
+    def start(self) -> bool:
+        started = super().start()
+        if self._ports.is_connected(WATERFALL):
+            self.surveyor.row_seconds = self.surveyor.row_seconds or ROW_SECONDS
+        return started
+
+    def stop(self) -> bool:
+        try:
+            if not self.failure:
+                self._table_due = 0.0
+                self._publish(self.surveyor.finish())
+        except Exception as error:
+            self.fail(error)
+        return super().stop()
+
+    def process(self, inputs: Sequence[np.ndarray], outputs: Sequence[np.ndarray]) -> int:
+        if must_wait(self._doa, self._batch):
+            return 0
+        if self._ports.backlog() > MOST_QUEUED:
+            time.sleep(PAUSE_SECONDS)
+            return 0
+        count = min(map(len, inputs))
+        tags = self.tags_ahead(count)
+        retuned, self._retuned = self._retuned, None
+        if retuned:
+            self._publish(self.surveyor.push([stream[:0] for stream in inputs], StreamTags(rx_freq=retuned)))
+        edges = sorted({0, *tags, count})
+        for first, last in pairwise(edges):
+            self._publish(self.surveyor.push([stream[first:last] for stream in inputs], tags.get(first)))
+        self.consume_each(count)
+        return 0
+
+    def _adopt(self, message: Pmt) -> None:
+        told = pmt.to_python(message)
+        if told["ok"]:
+            lists = {
+                name: np.asarray(told[name]).tolist() for name in ("gain_db", "phase_deg", "delay_ns") if name in told
+            }
+            self._publish(self.surveyor.calibrate(Entry(frequency=told.get("frequency"), **lists)))
+
+    def _publish(self, findings: Findings) -> None:
+        for listener in self.listeners:
+            listener(findings)
+        if findings.tune:
+            self.message_port_pub(TUNE, pmt.cons(pmt.intern("freq"), pmt.from_double(findings.tune)))
+        table_due = self._ports.is_connected(EMITTERS) and self.surveyor.seconds >= self._table_due
+        if not (findings.bearings or findings.transmissions or findings.waterfalls or table_due):
+            return
+        with self._ports.sending():
+            if findings.transmissions and self.has_subscribers(TRANSMISSIONS):
+                self.message_port_pub(TRANSMISSIONS, table_to_pmt(Transmission, findings.transmissions))
+            if findings.bearings and (self._doa.connected or self._batch.connected):
+                reports = bearing_reports(findings.bearings, self.surveyor.array)
+                self._doa.publish(reports)
+                self._batch.publish(reports)
+            for waterfall in findings.waterfalls if self.has_subscribers(WATERFALL) else ():
+                self.message_port_pub(WATERFALL, waterfall_to_pmt(waterfall))
+            if table_due:
+                self._table_due = self.surveyor.seconds + TABLE_SECONDS
+                self.message_port_pub(EMITTERS, table_to_pmt(Emitter, self.surveyor.emitters()))

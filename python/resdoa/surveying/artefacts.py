@@ -1,0 +1,90 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Patches that are coherent but are no transmitter: what is left of a signal taken out, and the receiver's own DC."""
+
+import numpy as np
+
+from .cells import Box, beam, covariance
+from .growth import MOST_CELLS
+from .noise import Noise
+from .patches import SMEAR, STEADY_CARRIER, Patch
+
+RESIDUE = 1e-3  # what is left under this share of a signal's power, in the same cells, is that signal's own
+BLEND, DISTINCT = 0.05, 0.1  # share of a mixture outside its parts' span; least singular value of distinct parts
+ECHO_COHERENCE, CARRIER_ECHO_LEVEL = 0.45, 0.3  # shares of its own power, and of the carrier's
+ECHO_FRAMES, ECHO_BINS = 8, 16  # an echo keeps its phase over so many, in a car and across a town
+DC_BINS, DC_SHARE, DC_TURN = 2, 0.9, 0.15  # each side; of the power in the middle bin; radians a frame, about 50 Hz
+DC_PURITY = 6.0  # a signal's eigenvalue over the next, which flicker noise does not reach
+
+
+def without_artefacts(patches: list[Patch], cells: np.ndarray, noise: Noise, remove_dc: bool) -> list[Patch]:
+    """Those of the slab ``cells`` that stand for a transmitter."""
+    return [
+        patch
+        for patch in patches
+        if not (remove_dc and _is_receiver_dc(patch, cells, noise))
+        and not _is_blend(patch, patches)
+        and not (patch.above and _is_residue(patch, cells, noise))
+        and not any(_is_echo(patch, other, cells, noise) for other in patch.above)
+    ]
+
+
+def _eigenvalues(patch: Patch, cells: np.ndarray, noise: Noise) -> np.ndarray:
+    """Of all that its box held before anything was taken out, over the noise."""
+    whitening = noise.whitening(patch.centre)
+    return np.linalg.eigvalsh(whitening @ covariance(cells, patch.box, MOST_CELLS)[0] @ whitening)
+
+
+def _is_receiver_dc(patch: Patch, cells: np.ndarray, noise: Noise) -> bool:
+    """A drifting offset is a bare carrier on 0 Hz. Flicker noise changes so slowly that it seems coherent."""
+    middle = len(noise.floor) // 2
+    if abs(patch.centre - middle) > DC_BINS or patch.box.bins > 4 * DC_BINS:
+        return False
+    on_zero = patch.box.low <= middle < patch.box.high and (
+        patch.spectrum[middle - patch.box.low] > DC_SHARE * patch.spectrum.sum()
+    )
+    if on_zero and abs(np.angle(patch.turn)) < DC_TURN:
+        return True
+    values = _eigenvalues(patch, cells, noise)
+    median = values[(len(values) - 1) // 2]
+    return bool(median > 1.5 and values[-1] < DC_PURITY * median)
+
+
+def _is_residue(patch: Patch, cells: np.ndarray, noise: Noise) -> bool:
+    return bool(patch.level < RESIDUE * _eigenvalues(patch, cells, noise)[-1])
+
+
+def _is_blend(patch: Patch, patches: list[Patch]) -> bool:
+    """Where two signals' skirts meet, taking out one bends the other's signature, and leaves a mixture of the two."""
+    near = patch.box.padded(0, SMEAR + 1)
+    signatures = [
+        other.signature
+        for other in patches
+        if other.energy > patch.energy and (common := near.within(other.box)).size and 2 * common.frames > near.frames
+    ]
+    if len(signatures) < 2:
+        return False
+    bases, sizes, _ = np.linalg.svd(np.transpose(signatures), full_matrices=False)
+    span = bases[:, sizes > DISTINCT]
+    outside = 1 - np.sum(np.abs(patch.signature.conj() @ span) ** 2)
+    return 1 < span.shape[1] < len(span) and outside < BLEND + min(3 * patch.doubt, 5 * BLEND)
+
+
+def _is_echo(patch: Patch, above: Patch, cells: np.ndarray, noise: Noise) -> bool:
+    """Whether it carries the same waveform as the patch ``above``, but for a slowly turning phase."""
+    box = patch.box.within(above.box.padded(SMEAR, 0))
+    frames, bins = min(box.frames, ECHO_FRAMES), min(box.bins, ECHO_BINS)
+    box = Box(box.start, box.stop - box.frames % frames, box.low, box.high - box.bins % bins)
+    whitening = noise.whitening(patch.centre)
+    apart = patch.weights - above.signature * np.vdot(above.signature, patch.weights)
+    if np.linalg.norm(apart) < DISTINCT:
+        return False
+    own, parent = (
+        beam(cells, box, whitening @ weights)[0].reshape(box.frames // frames, frames, -1, bins)
+        for weights in (apart / np.linalg.norm(apart), above.signature)
+    )
+    energies = (parent.real**2 + parent.imag**2).sum(axis=(1, 3))
+    explained = np.sum(np.abs((own * parent.conj()).sum(axis=(1, 3))) ** 2 / (energies + 1e-9)) - energies.size
+    excess = np.vdot(own, own).real - own.size
+    # Two bare carriers close together look just like that, so of those only a far weaker one is taken for an echo.
+    could_be_carrier = abs(above.turn) > STEADY_CARRIER and excess > CARRIER_ECHO_LEVEL * energies.sum()
+    return bool(ECHO_COHERENCE * excess < explained and not could_be_carrier)

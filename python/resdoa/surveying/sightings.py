@@ -1,0 +1,157 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Gathers a slab's patches by transmitter: a signal's lobes, sidebands and key clicks go with its strongest patch."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from .cells import Box, beam
+from .noise import Noise
+from .patches import SMEAR, Patch
+
+SAME_SIGNATURE = 0.02  # share of power by which one signal's signature may differ across its own width
+SAME_ANGLE_DEG = 3.0
+NEAR_DIRECTION = 0.25, 15.0  # the same two, for a faint part far off in frequency, where the echoes add differently
+SKIRT_ENERGY, SKIRT_LEVEL, FOOT_LEVEL = 0.3, 0.15, 0.03  # of the lead's energy, and of its peak
+MIRRORED_LEVEL, FAR_LEVEL = 0.003, 0.001  # of its peak
+SLOPE_LEVEL, SLOPE_BINS, SYMMETRY = 0.25, 8, 2.5
+CLICK_FRAMES, SPLASH_FRAMES, SPLASH_BINS = 4, 16, 24  # a key click may reach anywhere; a peak of deviation stays close
+LOBE_SPACING, LEAST_LOBE_REACH = 6, 48  # frequency-shift keying's tones lie within so many of their widths, or bins
+STEADY_FRAMES, SEESAW = 12, -0.25  # frames for, and the value of, a correlation that shows one signal in two lobes
+
+
+@dataclass(eq=False)
+class Sighting:
+    """One transmitter in one slab.
+
+    Attributes:
+        box: Where its lobes lie, with frames counted from the run's start.
+        lead: Its strongest patch, which gives its direction.
+        patches: All of them, with their sidebands.
+    """
+
+    box: Box
+    lead: Patch
+    patches: list[Patch]
+
+
+def turn(first: float, second: float) -> float:
+    """Degrees from one angle to another, the short way round; NaN if either is."""
+    return (second - first + 180) % 360 - 180
+
+
+def mismatch(first: Patch, second: Patch, signatures: float = SAME_SIGNATURE, degrees: float = SAME_ANGLE_DEG) -> float:
+    """Under one if they come from one direction, by their signatures or by their angles, with these allowances."""
+    apart = 1 - abs(np.vdot(first.signature, second.signature)) ** 2
+    by_signature = math.sqrt(max(apart, 0) / (signatures + min(3 * (first.doubt + second.doubt), 0.5)))
+    allowed = degrees + min(3 * math.hypot(first.scatter, second.scatter), 20)
+    by_angle = abs(turn(first.angle, second.angle)) / allowed
+    return by_angle if by_angle < by_signature else by_signature
+
+
+def edge_doubt(patch: Patch) -> float:
+    """Frames by which noise may move its start or its end."""
+    return 6 / (patch.box.bins * (patch.level - math.log1p(patch.level)))
+
+
+def gather(patches: list[Patch], cells: np.ndarray, noise: Noise, first_frame: int) -> list[Sighting]:
+    """The sightings in the slab ``cells``, which begins at ``first_frame``."""
+    sightings: list[Sighting] = []
+    for patch in sorted(patches, key=lambda patch: -patch.energy):
+        during = patch.box.padded(SMEAR, 0)
+        meanwhile = [each for each in sightings if during.start < each.box.stop and each.box.start < during.stop]
+        nearby = [each for each in meanwhile if mismatch(each.lead, patch, *NEAR_DIRECTION) < 1]
+        for sighting in sorted(nearby, key=lambda each: -patch.box.within(each.box).bins):
+            if _is_lobe(patch, sighting, len(cells)):
+                sighting.box = sighting.box.hull(patch.box)
+            elif not _is_skirt(patch, sighting, patches, cells, noise):
+                continue
+            sighting.patches.append(patch)
+            break
+        else:
+            sightings.append(Sighting(patch.box, patch, [patch]))
+    for sighting in sightings:
+        sighting.box = sighting.box.shifted(first_frame)
+    return sightings
+
+
+def _is_lobe(patch: Patch, sighting: Sighting, frames: int) -> bool:
+    """Whether it shares the sighting's cells, or its keying, or has the power whenever the lead has not."""
+    box, lead = patch.box, sighting.lead
+    common = box.within(sighting.box)
+    if patch.peak < FOOT_LEVEL * lead.peak or 2 * common.frames < box.frames or mismatch(lead, patch) > 1:
+        return False
+    if 2 * common.size > box.size:
+        return True
+    if -common.bins > max(LOBE_SPACING * lead.box.bins, LEAST_LOBE_REACH):
+        return False
+    slack = SMEAR + min(edge_doubt(patch) + edge_doubt(lead), box.frames / 2)
+    together = abs(box.start - lead.box.start) <= slack and abs(box.stop - lead.box.stop) <= slack
+    if together and (box.start > slack or box.stop < frames - slack):
+        return True
+    steady = box.within(lead.box).padded(-SMEAR, 0)
+    if steady.frames < STEADY_FRAMES:
+        return False
+    first, second = (each.envelope[steady.slices(each.box)[0]] for each in (patch, lead))
+    first, second = first - first.mean(), second - second.mean()
+    correlation = first @ second / max(math.sqrt((first @ first) * (second @ second)), 1e-9)
+    return bool(correlation < min(SEESAW, -3 / math.sqrt(steady.frames)))
+
+
+def _is_skirt(patch: Patch, sighting: Sighting, patches: list[Patch], cells: np.ndarray, noise: Noise) -> bool:
+    """Whether it is far weaker, and is a splash or a click, or is keyed with the sighting, or lies on its slope."""
+    box, lead = patch.box, sighting.lead
+    slack = SMEAR + 1 + min(edge_doubt(patch), box.frames / 2)
+    early, late = sighting.box.start - box.start, box.stop - sighting.box.stop
+    if patch.energy > SKIRT_ENERGY * lead.energy:
+        return False
+    if max(early, late) > slack:  # slow frequency-shift keying comes in several sightings, which share their skirts
+        return patch.level < FAR_LEVEL * lead.peak and _is_on_slope(patch, sighting, patches, cells, noise)
+    gap, same_direction = -box.within(sighting.box).bins, mismatch(lead, patch) < 1
+    if box.frames <= SPLASH_FRAMES and gap <= max(SMEAR, sighting.box.bins / 2):
+        return True
+    if -2 * gap > box.bins:  # in its very cells, only a second transmitter has a direction of its own
+        return not patch.above or math.isnan(patch.angle) or same_direction
+    if patch.level > SKIRT_LEVEL * lead.peak:
+        return False
+    if box.frames <= CLICK_FRAMES + edge_doubt(patch) and (box.bins > SPLASH_BINS or gap < SPLASH_BINS):
+        return True
+    keyed = min(early, late) > -slack and (box.start > slack or box.stop < len(cells) - slack)
+    if keyed and same_direction and patch.level < FOOT_LEVEL * lead.peak:
+        return True
+    if _at_edge(box, noise) and any(_at_edge(other.box, noise) for other in sighting.patches):
+        return True  # what passes one edge of the band comes in at the other
+    return _is_on_slope(patch, sighting, patches, cells, noise)
+
+
+def _at_edge(box: Box, noise: Noise) -> bool:
+    return min(box.low, len(noise.floor) - box.high) <= SMEAR
+
+
+def _is_on_slope(patch: Patch, sighting: Sighting, patches: list[Patch], cells: np.ndarray, noise: Noise) -> bool:
+    """Whether it fails to stand out from the bins that lead up to the sighting, as a signal of its own would."""
+    box, core, width = patch.box, sighting.box, max(patch.box.bins, SLOPE_BINS)
+    slab, weights = Box(0, len(cells), 0, len(noise.floor)), noise.whitening(patch.centre) @ patch.weights
+    if patch.centre > sighting.lead.centre:
+        slope, nearest = box._replace(low=max(box.low - width, core.high), high=box.low), patch.spectrum[:2]
+    else:
+        slope, nearest = box._replace(low=box.high, high=min(box.high + width, core.low)), patch.spectrum[-2:]
+    if slope.bins <= SMEAR:
+        return bool(nearest.max() > 0.5 * patch.peak and nearest.min() > 0.2 * patch.peak)
+    clear = np.ones(slope.bins, bool)
+    for other in patches:
+        if other.level > SLOPE_LEVEL * patch.level and (part := slope.within(other.reach)).size:
+            is_own = other in sighting.patches or (other.energy < patch.energy and mismatch(other, patch) < 1)
+            clear[part.slices(slope)[1]] &= is_own or other is patch
+    if (
+        np.count_nonzero(clear) > SMEAR
+        and np.median(beam(cells, slope, weights)[2][clear]) > 1 + SLOPE_LEVEL * patch.level
+    ):
+        return True
+    # Where another signal hides the slope, or its nulls are wide, a skirt still has its like on the other side.
+    twice = core.low + core.high
+    mirror = box._replace(low=twice - box.high, high=twice - box.low).within(slab)
+    if patch.level > MIRRORED_LEVEL * sighting.lead.peak or not mirror.size:
+        return False
+    return bool(patch.level / SYMMETRY < beam(cells, mirror, weights)[2].mean() - 1 < patch.level * SYMMETRY)

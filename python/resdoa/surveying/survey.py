@@ -1,0 +1,258 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Samples in, transmissions out: the whole survey, with no GNU Radio."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from msgspec.structs import replace
+
+from .. import checks
+from ..arrays.text import ArrayName, as_array
+from ..calibration.corrector import Corrector
+from ..calibration.files import Entry, FileNames
+from ..errors import ParameterError
+from ..estimation.estimator import Estimator
+from ..streams.stamping import KnowsPositions
+from ..streams.tags import StreamTags, Timeline
+from .artefacts import without_artefacts
+from .coherence import TILE_FRAMES
+from .directions import locate
+from .emitters import Emitters
+from .filter_bank import FilterBank
+from .history import History
+from .linking import Link, Linker
+from .noise import Noise, measure_noise, remove_offsets
+from .patches import PatchFinder
+from .records import Emitter, Findings, Transmission
+from .scan import Scan
+from .sightings import gather
+from .totals import Totals
+from .tuning import FEWEST_BINS, FEWEST_FRAMES, Clock, Tuning, slab_shape
+from .waterfall import draw
+
+BEARING_SECONDS = 0.4  # sees through a moving car's fades
+LEAST_LAST_BEARING = 0.2  # share of that, under which a long transmission's tail gets no bearing of its own
+
+
+class Survey:
+    """Finds every transmission in L coherent streams, with its direction. There is nothing to set.
+
+    Args:
+        array: The array, its text form or its file.
+        sample_rate: In Hz, until a tag gives another.
+        frequency: Tuned frequency in Hz, until a tag gives another.
+        calibration: A calibration file.
+        resolution: The width of a bin in Hz. Left out, it is near 2.4 kHz. A frame lasts its inverse.
+        remove_dc: Take a bare carrier within about 50 Hz of the tuned frequency for the receiver's offset.
+        elevation: Estimate elevation too.
+        sector: Seek angles only from the first to the second, clockwise.
+        positions: Where the array is, if the stream's tags do not say.
+        scan: Steps to take. The findings say when to tune the radio, and samples from elsewhere are passed over.
+
+    Attributes:
+        row_seconds: If set, the findings hold a waterfall with rows of about this length.
+        most_seconds: If set, samples after so many seconds' worth are passed over; and so for a scan's ``most_sweeps``.
+        seconds: Of signal searched so far.
+    """
+
+    def __init__(
+        self,
+        array: ArrayName,
+        sample_rate: float | None = None,
+        frequency: float | None = None,
+        *,
+        calibration: FileNames | None = None,
+        resolution: float | None = None,
+        remove_dc: bool = True,
+        elevation: bool = False,
+        sector: tuple[float, float] | None = None,
+        positions: KnowsPositions | None = None,
+        scan: Scan | None = None,
+    ) -> None:
+        self.array, self.scan = as_array(array), scan
+        self._estimator = Estimator(self.array, elevation=elevation, sector=sector)
+        self._corrector, self._is_corrected = Corrector(self.array, calibration), bool(calibration)
+        self._resolution, self._remove_dc = checks.optional("resolution", resolution), remove_dc
+        rate, frequency = checks.optional("sample_rate", sample_rate), checks.optional("frequency", frequency)
+        self._timeline, self._history = Timeline(StreamTags(rx_rate=rate, rx_freq=frequency)), History(positions)
+        self._clock, self._emitters, self._findings = Clock(), Emitters(), Findings()
+        self._tuning: Tuning | None = None  # of the run under way
+        self._shape, self._frame, self._offset, self._taken = (0, 0), 0, 0, 0.0
+        self.row_seconds: float | None = None
+        self.most_seconds: float | None = None
+        self.most_sweeps: float | None = None
+        self.seconds = 0.0
+
+    @property
+    def is_over(self) -> bool:
+        """Whether it has had ``most_seconds`` or ``most_sweeps``."""
+        swept = self.scan is not None and self.scan.sweeps >= (self.most_sweeps or math.inf)
+        return swept or self._taken >= (self.most_seconds or math.inf)
+
+    def warm_up(self) -> None:
+        """Compile or load every kernel now, so that the first samples do not wait for it."""
+        self._estimator.warm_up()
+        samples = np.random.default_rng(0).standard_normal((2, 2 * FEWEST_BINS * FEWEST_FRAMES), np.float32)
+        bank = FilterBank(2, FEWEST_BINS, FEWEST_FRAMES)
+        bank.push(samples.view(np.complex64) + 9, 0)
+        noise = Noise(np.ones(FEWEST_BINS), np.eye(2), np.eye(2))
+        PatchFinder(2, FEWEST_BINS, FEWEST_FRAMES).find(bank.take(), noise, draw=False)
+
+    def push(self, samples: Sequence[np.ndarray] | np.ndarray, tags: StreamTags | None = None) -> Findings:
+        """Take ``samples`` [L, n], with any ``tags`` on the first of them. They are searched a slab at a time."""
+        if len(samples) != self.array.elements or {np.shape(row) for row in samples} != {(np.size(samples[0]),)}:
+            raise ParameterError(
+                f"{self.array} needs samples as {self.array.elements} equal rows, one for each channel"
+            )
+        if tags is not None:
+            self._follow(tags)
+        count, first = len(samples[0]), 0
+        wanted = self._wanted(count) if count else 0
+        samples = [row[:wanted] for row in samples]
+        while first < wanted:
+            tuning = self._tuning or self._begin_run()
+            reached = self._bank.push(samples, first)
+            self._offset, first = self._offset + reached - first, reached
+            if self._bank.filled == self._bank.frames:
+                self._search(tuning)
+                self._report(tuning, self._linker.take_ended(self._frame))
+        if wanted < count or self._findings.tune:
+            self._end_run()
+        self._offset += count - wanted
+        findings, self._findings = self._findings, Findings()
+        return findings
+
+    def calibrate(self, entry: Entry) -> Findings:
+        """Use a calibration that has just been measured. The transmissions so far end here."""
+        if len(entry.gain_db) != self.array.elements:
+            raise ParameterError(f"the calibration is for {len(entry.gain_db)} channels, not {self.array.elements}")
+        findings, tags = self.finish(), self._timeline.at(self._offset)
+        self._corrector.calibrations.add(replace(entry, phase_epoch=tags.phase_epoch))
+        self._is_corrected = True
+        return findings
+
+    def finish(self) -> Findings:
+        """Search the last samples, and end every transmission. More samples may follow, as after a gap."""
+        self._end_run()
+        findings, self._findings = self._findings, Findings()
+        return findings
+
+    def emitters(self) -> list[Emitter]:
+        """Those heard so far, by frequency."""
+        return self._emitters.table({link.emitter for link in self._linker.links} if self._tuning else ())
+
+    def _follow(self, tags: StreamTags) -> None:
+        before = self._timeline.at(self._offset)
+        broken = self._timeline.update(self._offset, tags)
+        after = self._timeline.at(self._offset)
+        if broken or any(getattr(before, key) != getattr(after, key) for key in ("calibrated", "rx_freq", "rx_rate")):
+            self._end_run()
+        self._history.follow(self._offset, tags)
+        if after.rx_rate:
+            self._clock.follow(self._offset, after.rx_rate, after.rx_time)
+
+    def _wanted(self, count: int) -> int:
+        """How many of the next ``count`` samples to survey."""
+        tags = self._timeline.at(self._offset)
+        if not tags.rx_rate:
+            raise ParameterError("the survey needs the sample rate: set it, or send an rx_rate tag")
+        if self.is_over:
+            return 0
+        if self.most_seconds:
+            count = min(count, math.ceil((self.most_seconds - self._taken) * tags.rx_rate))
+        if self.scan:
+            count, self._findings.tune = self.scan.take(count, tags.rx_freq, tags.rx_rate)
+        self._taken += count / tags.rx_rate
+        return count
+
+    def _begin_run(self) -> Tuning:
+        tags = self._timeline.at(self._offset)
+        assert tags.rx_rate
+        if self.array.in_metres and not tags.rx_freq:
+            raise ParameterError(f"{self.array} is in metres: set the frequency, or send an rx_freq tag")
+        shape = slab_shape(self.array.elements, tags.rx_rate, self._resolution)
+        if shape != self._shape:
+            self._shape = shape
+            self._bank, self._finder = FilterBank(self.array.elements, *shape), PatchFinder(self.array.elements, *shape)
+        self._bank.restart()
+        self._clock.follow(self._offset, tags.rx_rate, tags.rx_time)
+        calibrated = self._corrector.is_calibrated(tags) if self._is_corrected else tags.calibrated
+        entry = self._corrector.entry_for(tags)
+        self._tuning = Tuning(self._offset, self._clock.seconds, tags.rx_rate, shape[0], tags, calibrated, entry)
+        self._linker, self._frame = Linker(shape[0], self._tuning.bin_width), 0
+        return self._tuning
+
+    def _end_run(self) -> None:
+        if tuning := self._tuning:
+            self._search(tuning)
+            self._tuning = None
+            self._report(tuning, self._linker.take_ended(math.inf))
+
+    def _search(self, tuning: Tuning) -> None:
+        cells = self._bank.take()
+        if len(cells) < TILE_FRAMES:
+            return
+        cells[~np.isfinite(cells[:, :, 0]).all(axis=1)] = 0  # the FFT spreads a bad sample over its whole frame
+        if self._remove_dc:
+            remove_offsets(cells, tuning.bins)
+        responses = self.array.steering(np.linspace(*self.array.field_of_view, 73), tuning.tags.rx_freq)
+        noise = measure_noise(cells, tuning.bins, responses * tuning.gains(0.0))
+        patches = self._finder.find(cells, noise, draw=bool(self.row_seconds))
+        patches = without_artefacts(patches, cells, noise, self._remove_dc)
+        locate(patches, cells, noise, tuning, self._estimator)
+        sightings = gather(patches, cells, noise, self._frame)
+        if self.scan:
+            sightings = [
+                each
+                for each in sightings
+                if self.scan.covers(tuning.frequency(each.lead.centre), tuning.frequency(), tuning.sample_rate)
+            ]
+        self._linker.add(sightings)
+        if self.row_seconds:
+            self._findings.waterfalls.append(
+                draw(self._finder.powers, sightings, tuning, self._frame, self.row_seconds)
+            )
+        self._frame, self.seconds = self._frame + len(cells), self.seconds + len(cells) / tuning.bin_width
+        centre, half = tuning.frequency(), tuning.sample_rate / 2
+        now = tuning.start + tuning.sample(self._frame) / tuning.sample_rate
+        self._emitters.watch(centre - half, centre + half, len(cells) / tuning.bin_width, now)
+
+    def _report(self, tuning: Tuning, ended: list[Link]) -> None:
+        """Give a bearing for each transmission that is due one, and a line for each that has ``ended``."""
+        period, going = BEARING_SECONDS * tuning.bin_width, self._linker.links
+        due = [link for link in going if link.recent.stop - link.recent.start >= period]
+        for link in sorted(due + ended, key=lambda link: link.recent.start):
+            if link.recent.located:
+                busy = {other.emitter for other in going if other.whole.stop > link.recent.start}
+                bearing = self._emitters.hear(self._describe(link.recent, link.emitter, tuning), busy)
+                if not link.emitter or link.recent.frames > LEAST_LAST_BEARING * period or link in going:
+                    self._findings.bearings.append(bearing)
+                if not link.emitter and link in going:
+                    self._findings.begun.append(bearing)
+                link.emitter = bearing.emitter
+            link.recent = Totals(tuning.bins)
+        lines = [self._describe(link.whole, link.emitter, tuning) for link in ended if link.emitter]
+        self._findings.transmissions += sorted(lines, key=lambda line: line.start)
+
+    def _describe(self, totals: Totals, emitter: int, tuning: Tuning) -> Transmission:
+        # No frame is centred on a run's first or last samples, so what reaches its ends is taken to pass them.
+        first = tuning.sample(totals.start) if totals.start else 0
+        to_the_end = self._tuning is None and totals.stop >= self._frame
+        last = self._offset - tuning.offset if to_the_end else tuning.sample(totals.stop)
+        seconds, offset = first / tuning.sample_rate, tuning.offset + first
+        centre, width, snr_db = totals.band()
+        line = Transmission(
+            start=tuning.start + seconds,
+            duration=(last - first) / tuning.sample_rate,
+            frequency=tuning.frequency(centre),
+            bandwidth=width * tuning.bin_width,
+            snr_db=snr_db,
+            emitter=emitter,
+            offset=offset,
+            samples=last - first,
+            time=tuning.tags.rx_time and float(tuning.tags.rx_time) + seconds,
+            calibrated=tuning.calibrated,
+            **totals.direction(),
+        )
+        return self._history.stamp(line)
