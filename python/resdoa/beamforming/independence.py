@@ -19,11 +19,15 @@ LAGS = (1, 5)  # samples: one for wide signals and one for narrow
 
 
 class Leakage(NamedTuple):
-    """h, p and q of M statistics, each [M, K, K] and in units of the error's standard deviation."""
+    """h, p and q of M statistics, each [M, K, K] and in units of the error's standard deviation.
+
+    ``coherence`` [K, K] is how far two outputs carry the same waveform within each piece, from 0 to 1.
+    """
 
     values: np.ndarray
     by_own: np.ndarray
     by_other: np.ndarray
+    coherence: np.ndarray
 
 
 def measure_leakage(outputs: np.ndarray, noise: np.ndarray) -> Leakage:
@@ -57,7 +61,9 @@ def measure_leakage(outputs: np.ndarray, noise: np.ndarray) -> Leakage:
         memory = _diagonal(lagged) / powers
         contrast = (memory.transpose(0, 2, 1) - memory) * other
         statistics.append(_pooled(lagged - memory * moments, contrast, 0 * own, beating + unknown_colour))
-    return Leakage(*np.stack(statistics, axis=1) * (1 - np.eye(count)))
+    coherence = np.sum(np.abs(correlations) ** 2, axis=0) / (np.abs(own * other).sum(axis=0) + 1e-12)
+    values, by_own, by_other = np.stack(statistics, axis=1) * (1 - np.eye(count))
+    return Leakage(values, by_own, by_other, coherence)
 
 
 def _diagonal(matrices: np.ndarray) -> np.ndarray:

@@ -12,9 +12,10 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import linalg
+from scipy.sparse.csgraph import connected_components
 
 from .independence import Leakage, measure_leakage
-from .manifold import Manifold, unit_columns
+from .manifold import Manifold, likeness, unit_columns
 
 MAX_SOURCES = 12  # weaker ones count as noise; a step's cost grows as the sixth power
 # Eigenvalues, over the least. Receivers' noise floors differ by up to 6 dB, so between these only a signal that is
@@ -23,6 +24,7 @@ SURE_NOISE, LOUDEST_NOISE = 1.6, 4.0
 DYNAMIC_RANGE = 1e-9
 NOISE_KURTOSIS = 0.15  # chance stays under this, and six FM signals together lie above it
 LEAST_MISFIT = 0.01  # of a signature from the array's response, as from phase errors of 6 degrees rms
+TWIN_LIKENESS, TWIN_COHERENCE = 0.7, 0.25  # independent signals have a coherence near 0, and twins one near 1
 MAX_STEPS, LONGEST_STEP, SETTLED_STEP = 15, 0.5, 0.02
 
 
@@ -53,7 +55,18 @@ def separate(samples: np.ndarray, covariance: np.ndarray, manifold: Manifold) ->
         mixing = mixing * np.linalg.norm(np.linalg.inv(mixing), axis=1)
         if size < SETTLED_STEP:
             break
-    return Separation(colouring @ mixing, noise)
+    return Separation(_rejoined(colouring @ mixing, leakage.coherence), noise)
+
+
+def _rejoined(signatures: np.ndarray, coherence: np.ndarray) -> np.ndarray:
+    """A strong source that moves or fades comes apart into near twins, and a null on one would cancel the other.
+
+    Each such group gives way to its principal axes: the source, and weak ones at right angles to it.
+    """
+    are_twins = (likeness(signatures, signatures) > TWIN_LIKENESS) & (coherence > TWIN_COHERENCE)
+    groups, labels = connected_components(are_twins, directed=False)
+    axes = (np.linalg.svd(signatures[:, labels == group], full_matrices=False) for group in range(groups))
+    return np.hstack([vectors * lengths for vectors, lengths, _ in axes])
 
 
 def _signal_subspace(samples: np.ndarray, covariance: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:

@@ -86,4 +86,4 @@ def _wait_of(source: SourceBlock) -> str:
     status = getattr(source, "status", None)
     if status is None or status.state == "streaming":
         return ""
-    return f"the receiver is {status.state}" + (f" ({status.detail})" if status.detail else "")
+    return status.detail or f"the receiver is {status.state}"

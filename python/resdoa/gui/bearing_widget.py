@@ -100,7 +100,7 @@ class BearingWidget(QtWidgets.QFrame):
         heading.setStyleSheet(f"color: {style.TEXT}; font-weight: bold")
         for label in (heading, self.status):
             label.setTextFormat(QtCore.Qt.PlainText)
-            label.setSizePolicy(QtWidgets.QSizePolicy.Ignored, QtWidgets.QSizePolicy.Fixed)
+            label.setWordWrap(True)
         self._plots = QtWidgets.QGridLayout()
         for column, (view, stretch) in enumerate(((self.dial, 2 if surrounds else 3), (self.history, 2))):
             self._plots.addWidget(view, 0, 2 * column + 1)
@@ -176,10 +176,7 @@ class BearingWidget(QtWidgets.QFrame):
             parts, colour = status_of(latest, sum(bearing.is_fresh(now) for bearing in shown), faults)
         else:
             parts, colour = [reason or "no signal"], style.IDLE
-        text = "   |   ".join(parts)
-        if text != self.status.text():
-            self.status.setText(text)
-            self.status.setToolTip(QtCore.Qt.convertFromPlainText(text))
+        self.status.setText("   |   ".join(parts))
         if (sheet := f"color: {colour}") != self.status.styleSheet():
             self.status.setStyleSheet(sheet)
 
