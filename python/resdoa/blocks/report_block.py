@@ -2,7 +2,7 @@
 """How reports pass between blocks: in batches where both ends know them, with back-pressure, and to the last one."""
 
 import time
-from typing import Any
+from typing import Any, NamedTuple
 
 import pmt
 
@@ -76,6 +76,14 @@ class ReportBlock(Block):
             self.take(Reports.of(gathered))
 
 
+class _Stranger(NamedTuple):
+    """A receiver that is not ours. Its ``queues`` are the same block as a basic one, which is far quicker to call."""
+
+    block: Any
+    queues: Any
+    port: Pmt
+
+
 class ReportPort:
     """A message output of ``block`` that gives a dictionary for each report or, if ``batched``, a PDU for each batch.
 
@@ -85,7 +93,7 @@ class ReportPort:
     def __init__(self, block: Block, name: str, batched: bool = False) -> None:
         self._block, self._port, self._batched = block, pmt.intern(name), batched
         self._ours: list[ReportBlock] = []
-        self._others: list[tuple[Any, Pmt]] = []
+        self._others: list[_Stranger] = []
         block.message_port_register_out(self._port)
         block.while_running.append(self)
         if isinstance(block, ReportBlock):
@@ -106,10 +114,10 @@ class ReportPort:
                 self._ours.append(receiver)
                 receiver.senders.add(self)
             else:
-                self._others.append((receiver, port))
+                self._others.append(_Stranger(receiver, receiver.to_basic_block(), port))
 
     def __exit__(self, *_: object) -> None:
-        receivers, self._others = [*self._ours, *(receiver for receiver, _ in self._others)], []
+        receivers, self._others = [*self._ours, *(other.queues for other in self._others)], []
         for receiver in self._ours:
             self.forget(receiver)
         if has_ended(self._block):
@@ -130,21 +138,32 @@ class ReportPort:
         onward = (port for receiver in self._ours for port in receiver.outputs if port not in passed)
         return (
             any(receiver.nmsgs(DOA) > MOST_QUEUED_BATCHES for receiver in self._ours)
-            or any(receiver.nmsgs(port) > most and not has_ended(receiver) for receiver, port in self._others)
+            or any(other.queues.nmsgs(other.port) > most and not has_ended(other.block) for other in self._others)
             or any(port.congested((*passed, self)) for port in onward)
         )
 
     def publish(self, reports: Reports, dictionaries: list[Pmt] | None = None) -> None:
         """Send ``reports``. A caller that has their ``dictionaries`` already gives them too."""
-        if not len(reports) and not reports.dwells:
+        if not self.connected or not (reports or reports.dwells):
             return
-        posts = [(other.insert_tail, port) for other, port in self._others if not has_ended(other)]
+        if self._batched:
+            self.send(batch_to_pmt(reports))
+            return
+        for receiver in self._ours:
+            receiver.insert_tail(DOA, batch_to_pmt(reports))
+        if self._others or self._block.has_subscribers(self._port):
+            self._send_to_others(dictionaries or reports_to_pmt(reports))
+
+    def send(self, message: Pmt) -> None:
+        """Send any message to every receiver."""
+        for receiver in self._ours:
+            receiver.insert_tail(DOA, message)
+        self._send_to_others([message])
+
+    def _send_to_others(self, messages: list[Pmt]) -> None:
+        posts = [(other.queues.insert_tail, other.port) for other in self._others if not has_ended(other.block)]
         if self._block.has_subscribers(self._port):
             posts.append((self._block.gateway.message_port_pub, self._port))
-        batch = [batch_to_pmt(reports)] if self._ours or (posts and self._batched) else []
-        for receiver in self._ours:
-            receiver.insert_tail(DOA, *batch)
-        messages = batch if self._batched or not posts else dictionaries or reports_to_pmt(reports)
         for post, port in posts:
             for message in messages:  # back to back, so that the receiver is not woken anew for each
                 post(port, message)

@@ -11,7 +11,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from ..streams.fields import Field, Flag, Instant, Listed, ListedPerSource, PerSource
+from ..streams.fields import Field, Flag, Instant, Listed, ListedPerSource, PerSource, is_constant
 from ..streams.reports import FIELDS, Report, Reports
 
 LOG_VERSION = 2
@@ -87,7 +87,7 @@ def _cells(field: Field, array: np.ndarray) -> Sequence[str]:
     """The text of each row of ``array``. A list's entries are parted by spaces."""
     if isinstance(field, Flag):
         return np.array(["0", "1", ""])[array].tolist()
-    if len(array) > 1 and array.tobytes() == array[:1].tobytes() * len(array):
+    if len(array) > 1 and is_constant(array):
         return list(_cells(field, array[:1])) * len(array)
     write = str if field.decimals is None else f"%.{field.decimals}f".__mod__
     if isinstance(field, Listed | ListedPerSource):

@@ -100,6 +100,8 @@ class PerSource(Field):
         return (width,)
 
     def values(self, array: np.ndarray, counts: np.ndarray) -> list[Any]:
+        if (counts == array.shape[1]).all():
+            return array.tolist()
         return _split(array[np.arange(array.shape[1]) < counts[:, None]].tolist(), counts)
 
     def array(self, values: Sequence[Any], width: int) -> np.ndarray:
@@ -122,6 +124,11 @@ class ListedPerSource(PerSource):
     def array(self, values: Sequence[Any], width: int) -> np.ndarray:
         lists = [entry for value in values for entry in (*(value or ()), *[()] * width)[:width]]
         return _padded(lists, MOST_ALIASES, self).reshape(-1, width, MOST_ALIASES)
+
+
+def is_constant(array: np.ndarray) -> bool:
+    """Whether all rows are alike, NaN included."""
+    return array.tobytes() == array[:1].tobytes() * len(array)
 
 
 def _split(flat: list[Any], lengths: np.ndarray) -> list[list[Any]]:
