@@ -22,7 +22,8 @@ SEGMENTS = 7  # half-overlapping, in a stretch
 WHITE_RATIO, WHITE_SPREAD = 1.15, 0.02
 SIGNAL_EFFECT = 0.06  # the most that a signal lowers s: where one is, the lesser eigenvalue is less biased
 BLUR_BINS = 2.4  # the width that the taper gives a line, by simulation; it adds to the noise's width in quadrature
-PAUSE_SECONDS, LEAST_PAUSE_PROBES, LONGEST_PAUSE = 0.5, 8, 1 << 20  # between probes; the last is in samples
+PAUSE_SECONDS, PAUSE_SAMPLES = 0.5, 1 << 22  # between probes; the second serves when the sample rate is unknown
+LEAST_PAUSE_PROBES = 8
 ROUNDING = 1e-11  # of the strongest eigenvalue; below it lies no noise but that of single precision
 
 
@@ -75,7 +76,7 @@ class OversamplingMeter:
         stretch = snapshots * -(-SHORTEST_STRETCH // snapshots)
         self._probe = np.empty((channels, STRETCHES, min(stretch, LONGEST_STRETCH)), np.complex64)
         length = self._probe[0].size
-        pause = min(max(PAUSE_SECONDS * (sample_rate or math.inf), LEAST_PAUSE_PROBES * length), LONGEST_PAUSE)
+        pause = max(PAUSE_SECONDS * sample_rate if sample_rate else PAUSE_SAMPLES, LEAST_PAUSE_PROBES * length)
         self._pause = math.ceil((pause + length) / step) * step - length  # each probe starts with a window
         self._stretches, self._filled = 1, 0  # a negative fill counts the pause down
 
