@@ -170,8 +170,6 @@ class Block(gr.basic_block):
             for port in range(ports):
                 self.add_item_tag(port, self.nitems_written(0) + index, key, value)
 
-    obey, marks_ahead = accept_commands, tags_ahead
-
     def has_subscribers(self, port: Pmt) -> bool:
         return not pmt.is_null(self.message_subscribers(port))
 

@@ -87,13 +87,13 @@ def decode_dictionary(dictionary: Pmt, codecs: Mapping[str, Codec]) -> dict[str,
 
 
 def run_to_pmt(run: WindowRun) -> Pmt:
-    return encode_dictionary({**vars(run), **vars(run.marks), "marks": None}, _CODECS)
+    return encode_dictionary({**vars(run), **vars(run.tags), "tags": None}, _CODECS)
 
 
 def run_from_pmt(value: Pmt) -> WindowRun:
     values = decode_dictionary(value, _CODECS)
-    marks = StreamTags(**{key: values.pop(key) for key in TAG_KEYS & values.keys()})
-    return WindowRun(**values, marks=marks)
+    tags = StreamTags(**{key: values.pop(key) for key in TAG_KEYS & values.keys()})
+    return WindowRun(**values, tags=tags)
 
 
 def settings_of(message: Pmt) -> dict[str, Any]:
@@ -103,9 +103,3 @@ def settings_of(message: Pmt) -> dict[str, Any]:
     if not pmt.is_dict(message):
         raise ParameterError("a command must be a dictionary or a (key . value) pair")
     return pmt.to_python(message) or {}
-
-
-def report_from_pmt(message: Pmt) -> Any:
-    from .report_messages import report_from_pmt
-
-    return report_from_pmt(message)

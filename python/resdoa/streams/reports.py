@@ -227,9 +227,9 @@ class Reports:
         return records
 
 
-def reports_of(estimates: Estimates, run: WindowRun, **fields: Any) -> Reports:
+def reports_of(estimates: Estimates, run: WindowRun) -> Reports:
     """A report for each window of a run."""
-    return Reports.from_estimates(estimates, **run.describe(len(estimates)) | fields)
+    return Reports.from_estimates(estimates, **run.describe(len(estimates)))
 
 
 def _any_known(values: Sequence[Any]) -> bool:

@@ -67,13 +67,9 @@ class Chunk(NamedTuple):
     samples: np.ndarray
     tags: StreamTags = StreamTags()
 
-    @property
-    def marks(self) -> StreamTags:
-        return self.tags
-
 
 class Timeline:
-    """Follows a stream's marks, to tell the state at any later sample and where the stream breaks."""
+    """Follows a stream's tags, to tell the state at any later sample and where the stream breaks."""
 
     def __init__(self, start: StreamTags) -> None:
         self._state, self._timed_at = start, 0
@@ -86,23 +82,23 @@ class Timeline:
         time = state.rx_time.plus((offset - self._timed_at) / state.rx_rate) if state.rx_rate else None
         return replace(state, rx_time=time)
 
-    def update(self, offset: int, marks: StreamTags, tolerance: float = 0.5) -> bool:
-        """Take in the marks at ``offset``. True if that sample does not continue the ones before it.
+    def update(self, offset: int, tags: StreamTags, tolerance: float = 0.5) -> bool:
+        """Take in the tags at ``offset``. True if that sample does not continue the ones before it.
 
         A time within ``tolerance`` samples of the expected one is no gap. Without a rate, any new time may be one.
         """
         before = self.at(offset)
-        after = replace(before, **{**marks.known(), "rx_gap": None})  # type: ignore[arg-type]
-        jumped = marks.rx_time is not None and self._state.rx_time is not None
-        if marks.rx_time and before.rx_time and before.rx_rate:
-            jumped = abs(marks.rx_time.since(before.rx_time)) * before.rx_rate > tolerance
+        after = replace(before, **{**tags.known(), "rx_gap": None})  # type: ignore[arg-type]
+        jumped = tags.rx_time is not None and self._state.rx_time is not None
+        if tags.rx_time and before.rx_time and before.rx_rate:
+            jumped = abs(tags.rx_time.since(before.rx_time)) * before.rx_rate > tolerance
         if after.rx_time is None:
             after, offset = replace(after, rx_time=self._state.rx_time), self._timed_at
         self._state, self._timed_at = after, offset
         changed = any(
             getattr(before, key) not in (None, getattr(after, key)) for key in ("rx_freq", "rx_rate", "phase_epoch")
         )
-        return bool(marks.rx_gap) or jumped or changed
+        return bool(tags.rx_gap) or jumped or changed
 
 
 @dataclass(frozen=True)
@@ -113,7 +109,7 @@ class WindowRun:
         offset: First sample of the first window, counted at the finder's input.
         step: Samples from each window's start to the next.
         snapshots: Independent samples in each covariance.
-        marks: The state at the first window's start.
+        tags: The state at the first window's start.
         channel_offset: Hz from the tuned frequency to the selected channel.
         channel_width: The selected channel's width in Hz, or None for the whole stream.
         span: Samples from each window's start to its end, counted as ``offset`` is; None if unknown.
@@ -123,18 +119,14 @@ class WindowRun:
     offset: int
     step: int
     snapshots: int
-    marks: StreamTags = StreamTags()
+    tags: StreamTags = StreamTags()
     channel_offset: float = 0.0
     channel_width: float | None = None
     span: int | None = None
     averaged: int = 1
 
-    @property
-    def tags(self) -> StreamTags:
-        return self.marks
-
     def with_tags(self, **changes: Any) -> "WindowRun":
-        return replace(self, marks=replace(self.marks, **changes))
+        return replace(self, tags=replace(self.tags, **changes))
 
     @property
     def duration(self) -> float | None:
@@ -149,7 +141,7 @@ class WindowRun:
     @property
     def frequency(self) -> float | None:
         """Of the signal, in Hz."""
-        return None if self.marks.rx_freq is None else self.marks.rx_freq + self.channel_offset
+        return None if self.tags.rx_freq is None else self.tags.rx_freq + self.channel_offset
 
     def describe(self, windows: int) -> dict[str, Any]:
         """The report fields that it gives its first ``windows``, each as an array or as one value for all."""
@@ -176,15 +168,15 @@ class WindowRun:
         """The rest of the run."""
         if not windows:
             return self
-        start, rate, samples = self.marks.rx_time, self.marks.rx_rate, windows * self.step
-        marks = (
-            self.marks if start is None else replace(self.marks, rx_time=start.plus(samples / rate) if rate else None)
+        start, rate, samples = self.tags.rx_time, self.tags.rx_rate, windows * self.step
+        tags = (
+            self.tags if start is None else replace(self.tags, rx_time=start.plus(samples / rate) if rate else None)
         )
-        return replace(self, offset=self.offset + samples, marks=marks)
+        return replace(self, offset=self.offset + samples, tags=tags)
 
     def continues(self, expected: "WindowRun") -> bool:
         """Whether this is the ``expected`` run, but for rounding in its time."""
-        mine, theirs = self.marks.rx_time, expected.marks.rx_time
+        mine, theirs = self.tags.rx_time, expected.tags.rx_time
         if mine and theirs and abs(mine.since(theirs)) < 1e-9:
-            return replace(self, marks=replace(self.marks, rx_time=theirs)) == expected
+            return replace(self, tags=replace(self.tags, rx_time=theirs)) == expected
         return self == expected
