@@ -59,7 +59,7 @@ def _is_blend(patch: Patch, patches: list[Patch]) -> bool:
     signatures = [
         other.signature
         for other in patches
-        if other.energy > patch.energy and (common := near.within(other.box)).size and 2 * common.frames > near.frames
+        if near.meets(other.box) and other.energy > patch.energy and 2 * near.within(other.box).frames > near.frames
     ]
     if len(signatures) < 2:
         return False

@@ -29,13 +29,17 @@ class Box(NamedTuple):
 
     @property
     def size(self) -> int:
-        return max(self.frames, 0) * max(self.bins, 0)
+        start, stop, low, high = self
+        return (stop - start) * (high - low) if stop > start and high > low else 0
 
     def padded(self, frames: int, bins: int) -> "Box":
         return Box(self.start - frames, self.stop + frames, self.low - bins, self.high + bins)
 
     def shifted(self, frames: int) -> "Box":
         return Box(self.start + frames, self.stop + frames, self.low, self.high)
+
+    def meets(self, other: "Box") -> bool:
+        return self.low < other.high and other.low < self.high and self.start < other.stop and other.start < self.stop
 
     def within(self, other: "Box") -> "Box":
         """The part inside ``other``, which may have no size."""

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from scipy.special import gammainccinv
 
-from ..kernels.compiling import kernel
+from ..kernels.compiling import helper
 from .cells import Box, summing_kernel
 from .filter_bank import INDEPENDENCE
 
@@ -19,7 +19,8 @@ MOST_CHANNELS = 8  # the cost grows with their square, and eight already hear fa
 SEED_ODDS, PATCH_ODDS = 1e-6, 1e-12  # that noise passes; a patch's edges were fitted to it, so it needs far longer odds
 # Receivers share some noise, through coupling and their oscillator. This is a signal 13 dB under the noise.
 LEAST_CORRELATION = 0.05
-STRIPE = 128  # bins summed at once, to stay in the first cache
+TINY = np.float32(1e-12)
+STRIPE = 1024  # bins summed at once, to stay in the cache
 
 
 class Tiles:
@@ -32,6 +33,8 @@ class Tiles:
         self._seed_level, self._patch_level = gammainccinv(self._pairs, [SEED_ODDS, PATCH_ODDS])
         # A row of tiles is a square of planes: powers on the diagonal, real parts above it and imaginary ones below.
         self._sums = np.zeros((frames // TILE_FRAMES, count, count, bins // TILE_BINS), np.float32)
+        self._longer = np.zeros_like(self._sums)  # n rows of longer tiles lie from row n on
+        self._room = np.zeros((2, count, count, bins // TILE_BINS), np.float32)
         self._rows = 0
 
     def measure(self, cells: np.ndarray, box: Box) -> None:
@@ -47,31 +50,16 @@ class Tiles:
 
     def seeds(self) -> np.ndarray:
         """Boxes [n, 4] of the coherent tiles that hold no smaller one, the most coherent first."""
-        found, frames = [], TILE_FRAMES
-        longer = self._sums[: self._rows]
-        taken = [
-            np.zeros((self._rows, longer.shape[3] >> level), bool) for level in range(longer.shape[3].bit_length())
-        ]
-        while len(longer):
-            sums = longer
-            for level, held in enumerate(taken):
-                bins = TILE_BINS << level
-                if level:
-                    sums = _widened(sums)
-                    held |= taken[level - 1][:, ::2] | taken[level - 1][:, 1::2]
-                coherence = np.zeros(held.shape, np.float32)
-                _coherence(sums, coherence)
-                passed = coherence > self._seed_level / (frames * bins * INDEPENDENCE) + self._shared
-                rows, columns = np.nonzero(passed & ~held)
-                if len(rows):
-                    corners = rows * frames, (rows + 1) * frames, columns * bins, (columns + 1) * bins
-                    found.append(np.stack([*corners, coherence[rows, columns]]))
-                    held |= passed
-            pairs = len(longer) // 2 * 2
-            longer, frames = longer[:pairs:2] + longer[1:pairs:2], 2 * frames
-            taken = [held[:pairs:2] | held[1:pairs:2] for held in taken]
-        table = np.hstack(found) if found else np.zeros((5, 0))
-        return table[:4, np.argsort(-table[4])].T.astype(np.int32)
+        sums = self._sums[: self._rows]
+        boxes, coherences = np.empty((sums[:, 0, 0].size, 4), np.int32), np.empty(sums[:, 0, 0].size, np.float32)
+        held = np.zeros((len(sums), 2 * sums.shape[3]), bool)
+        count, frames, level = 0, TILE_FRAMES, self._seed_level / INDEPENDENCE
+        while len(sums):
+            count = _find_seeds(sums, frames, level, self._shared, held, self._room, boxes, coherences, count)
+            pairs = len(sums) // 2
+            sums = np.add(sums[: 2 * pairs : 2], sums[1::2], out=self._longer[pairs : 2 * pairs])
+            held, frames = held[: 2 * pairs : 2] | held[1::2], 2 * frames
+        return boxes[np.argsort(-coherences[:count])]
 
     def is_coherent(self, covariance: np.ndarray, cells: int) -> bool:
         """Whether the ``covariance`` of so many ``cells`` is beyond noise, by Bartlett's test of independence."""
@@ -86,18 +74,6 @@ class Tiles:
     @property
     def _shared(self) -> float:
         return self._pairs * LEAST_CORRELATION**2
-
-
-def _widened(sums: np.ndarray) -> np.ndarray:
-    wider = np.empty((*sums.shape[:3], sums.shape[3] // 2), np.float32)
-    _add_pairs(sums.ravel(), wider.ravel())
-    return wider
-
-
-@kernel
-def _add_pairs(values: Any, sums: Any) -> None:
-    for k in range(len(sums)):
-        sums[k] = values[2 * k] + values[2 * k + 1]
 
 
 @summing_kernel
@@ -121,14 +97,49 @@ def _sum_tiles(cells: Any, channels: Any, top: int, bottom: int, left: int, righ
 
 
 @summing_kernel
-def _coherence(sums: Any, coherence: Any) -> None:
-    """sum |r_ij|^2 of each tile."""
-    for row in range(sums.shape[0]):
-        out = coherence[row]
-        for i in range(sums.shape[1]):
-            for j in range(i + 1, sums.shape[1]):
-                real, imaginary, first, second = sums[row, i, j], sums[row, j, i], sums[row, i, i], sums[row, j, j]
-                for k in range(len(out)):
-                    out[k] += (real[k] * real[k] + imaginary[k] * imaginary[k]) / (
-                        first[k] * second[k] + np.float32(1e-12)
-                    )
+def _find_seeds(
+    sums: Any, frames: int, level: float, shared: float, held: Any, room: Any, boxes: Any, scores: Any, count: int
+) -> int:
+    """Add the seeds among rows of tiles ``frames`` long, at every width, and return the new ``count``.
+
+    ``held`` marks the tiles that hold a seed. Where a row has n tiles, theirs lie from column n on.
+    """
+    for row in range(len(sums)):
+        tiles, taken, columns, bins, spare = sums[row], held[row], sums.shape[3], TILE_BINS, 0
+        while columns:
+            coherence = room[spare, 0, 0]  # free until the tiles are widened
+            _coherence(tiles, columns, coherence)
+            threshold = level / (frames * bins) + shared
+            for column in range(columns):
+                if coherence[column] > threshold and not taken[columns + column]:
+                    taken[columns + column], scores[count] = True, coherence[column]
+                    boxes[count, 0], boxes[count, 1] = row * frames, (row + 1) * frames
+                    boxes[count, 2], boxes[count, 3] = column * bins, (column + 1) * bins
+                    count += 1
+            columns, bins = columns // 2, 2 * bins
+            _widen(tiles, columns, room[spare])
+            wider, narrower = taken[columns:], taken[2 * columns :]
+            for column in range(columns):
+                wider[column] |= narrower[2 * column] | narrower[2 * column + 1]
+            tiles, spare = room[spare], 1 - spare
+    return count
+
+
+@helper
+def _coherence(tiles: Any, columns: int, coherence: Any) -> None:
+    """sum |r_ij|^2 of each tile in a row."""
+    for k in range(columns):
+        coherence[k] = 0
+    for i in range(len(tiles)):
+        for j in range(i + 1, len(tiles)):
+            for k in range(columns):
+                real, imaginary = tiles[i, j, k], tiles[j, i, k]
+                coherence[k] += (real * real + imaginary * imaginary) / (tiles[i, i, k] * tiles[j, j, k] + TINY)
+
+
+@helper
+def _widen(tiles: Any, columns: int, wider: Any) -> None:
+    for i in range(len(tiles)):
+        for j in range(len(tiles)):
+            for k in range(columns):
+                wider[i, j, k] = tiles[i, j, 2 * k] + tiles[i, j, 2 * k + 1]

@@ -83,7 +83,7 @@ def locate(
 def _own_covariance(cells: np.ndarray, patch: Patch, patches: list[Patch]) -> tuple[np.ndarray, int]:
     """Of the cells that it has to itself, if they hold enough of it; otherwise of them all."""
     box = patch.box
-    shared = [part for other in patches if other is not patch and (part := box.within(other.reach)).size]
+    shared = [box.within(other.reach) for other in patches if box.meets(other.reach) and other is not patch]
     if shared:
         alone = np.ones((box.frames, box.bins), bool)
         for part in shared:

@@ -14,14 +14,15 @@ from ..kernels.compiling import kernel
 from .cells import Box, beam, covariance
 from .filter_bank import INDEPENDENCE
 
-MOST_STEPS, MOST_CELLS = 10, 8192
+MOST_STEPS, MOST_CELLS = 10, 4096
+SETTLED, SAME_BEAM = 0.8, 0.97  # what a box, or a beam, has in common with the one before
 PATIENCE = 10.0  # log-likelihood lost before the search for more of the signal ends
 PAUSE_FRAMES, PAUSE_BINS = 3, 1  # always bridged, for on-off keying and spectral nulls
 FRAME_RANGE, BIN_RANGE = 10**-1.7, 10**-2.3  # a strong signal ends this far under its level, above its skirts
 FAINTEST = 0.2
 VALLEY_DEPTH, VALLEY_RISE, VALLEY_FRAMES = 20.0, 4.0, 24  # a dip that parts two channels, and the frames to be sure
 NULLED_RANGE, LEAST_LOADING = 0.01, 0.03  # shares of the strongest eigenvalue
-MARGIN_BINS, MARGIN_CELLS = 16, 8192  # looked at on each side
+MARGIN_BINS, MARGIN_CELLS = 16, 4096  # looked at on each side
 
 
 class Grown(NamedTuple):
@@ -37,19 +38,26 @@ def grow(cells: np.ndarray, slab: Box, seed: Box) -> Grown:
     values, vectors = np.linalg.eigh(covariance(cells, seed, MOST_CELLS)[0])
     signature = weights = vectors[:, -1]
     doubt = math.sqrt(max(values[-2], 0) / (max(values[-1], 1e-9) * seed.size))  # of the signature, as an amplitude
-    box, met = seed, seed
+    box, met, frames_fitted = seed, seed, False
     for step in range(MOST_STEPS):
         before = box
         # A sweep would creep along a frame at a time, so while the box goes on growing it looks further.
-        ahead = box.frames // 2 if 3 <= step < MOST_STEPS - 2 else 0
+        ahead = box.frames // 2 if 2 <= step < MOST_STEPS - 2 else 0
         box = _fit_bins(cells, slab, box, seed, weights, ahead)
-        box = _fit_frames(cells, slab, box, seed, weights)
+        if frames_fitted and _is_settled(box, before):
+            break
+        box, frames_fitted = _fit_frames(cells, slab, box, seed, weights)
         if box.hull(met).size > 1.2 * met.size:
-            met = box.hull(met)
+            met, earlier = box.hull(met), weights
             signature, weights = _steer(*covariance(cells, met, MOST_CELLS), signature, doubt)
-        elif box.within(before).size >= 0.9 * box.hull(before).size:
+            frames_fitted &= abs(np.vdot(earlier, weights)) ** 2 > SAME_BEAM
+        elif _is_settled(box, before):
             break
     return Grown(box, signature, weights)
+
+
+def _is_settled(box: Box, before: Box) -> bool:
+    return box.within(before).size >= SETTLED * box.hull(before).size
 
 
 def _steer(matrix: np.ndarray, count: int, signature: np.ndarray, doubt: float) -> tuple[np.ndarray, np.ndarray]:
@@ -78,7 +86,8 @@ def _fit_bins(cells: np.ndarray, slab: Box, box: Box, seed: Box, weights: np.nda
     return Box(box.start, box.stop, low, high + 1)
 
 
-def _fit_frames(cells: np.ndarray, slab: Box, box: Box, seed: Box, weights: np.ndarray) -> Box:
+def _fit_frames(cells: np.ndarray, slab: Box, box: Box, seed: Box, weights: np.ndarray) -> tuple[Box, bool]:
+    """Also tells whether both ends were found short of where it stopped looking."""
     seen = box.padded(max(box.frames, 4 * MARGIN_CELLS // box.bins), 0).within(slab)
     envelope = beam(cells, seen, weights)[1]
     inside = envelope[box.slices(seen)[0]]
@@ -88,7 +97,8 @@ def _fit_frames(cells: np.ndarray, slab: Box, box: Box, seed: Box, weights: np.n
     anchor = anchors.start + int(envelope[anchors].argmax())
     rule = threshold, PATIENCE * (1 + level) / (level * box.bins), PAUSE_FRAMES, False
     start, stop = (seen.start + _reach(envelope, anchor, way, *rule) for way in (-1, 1))
-    return Box(start, stop + 1, box.low, box.high)
+    cut_short = slab.start < seen.start >= start - PAUSE_FRAMES or slab.stop > seen.stop <= stop + 1 + PAUSE_FRAMES
+    return Box(start, stop + 1, box.low, box.high), not cut_short
 
 
 def _even_odds(level: float) -> float:

@@ -37,7 +37,7 @@ class Link:
     def add(self, sighting: Sighting) -> None:
         self.whole.add(sighting)
         self.recent.add(sighting)
-        if sighting.box.frames > 2 * SMEAR:
+        if sighting.box.frames > 2 * SMEAR or self.whole.frames <= 2 * SMEAR:
             self.range = self.range.hull(sighting.box)
         beside = sighting.box.within(self.last.box).frames > SMEAR
         self.band = self.band.hull(sighting.box) if beside else sighting.box
@@ -87,6 +87,8 @@ class Linker:
     def _cost(self, link: Link, sighting: Sighting, earlier: dict[Link, Box]) -> float:
         """How badly ``sighting`` continues ``link``: infinite if it cannot."""
         box, band, last = sighting.box, link.band, link.last
+        if box.low > link.range.high + SMEAR or box.high < link.range.low - SMEAR:
+            return math.inf
         common = box.within(band).bins
         if link in earlier and box.start < last.box.stop - SMEAR:  # a second part of what was one band before
             common = max(common, box.within(earlier[link]).bins)

@@ -62,9 +62,8 @@ class Patch:
     def __post_init__(self) -> None:
         self.level, self.peak = max(float(self.spectrum.mean()), 1e-3), max(float(self.spectrum.max()), 1e-3)
         self.energy, self.reach = self.level * self.box.size, self.box.padded(1, 1)
-        self.centre = self.box.low + float(
-            np.average(np.arange(self.box.bins), weights=np.maximum(self.spectrum, 1e-6))
-        )
+        powers = np.maximum(self.spectrum, 1e-6)
+        self.centre = self.box.low + float(powers @ np.arange(len(powers)) / powers.sum())
         # The share of the signature's power that noise has put in wrong directions.
         self.doubt = (len(self.signature) - 1) * (1 + self.level) / (self.level * self.energy * INDEPENDENCE)
 
@@ -116,7 +115,7 @@ class PatchFinder:
                 barren.append(seed)
                 continue
             patch, boxes = self._take_out(residue, slab, grown)
-            patch.above = [other for other in patches if _lies_under(patch.box, other.box)]
+            patch.above = [other for other in patches if patch.reach.meets(other.reach) and _lies_under(patch, other)]
             patches.append(patch)
             changed += boxes
             for box in boxes:
@@ -156,8 +155,8 @@ class PatchFinder:
         return self._noise[first : first + frames * bins].reshape(frames, bins)
 
 
-def _lies_under(box: Box, other: Box) -> bool:
-    return 2 * box.within(other.padded(SMEAR, 0)).size > box.size
+def _lies_under(patch: Patch, other: Patch) -> bool:
+    return 2 * patch.box.within(other.box.padded(SMEAR, 0)).size > patch.box.size
 
 
 def _regress(residue: np.ndarray, box: Box, reference: np.ndarray, expected: np.ndarray, frames: int) -> np.ndarray:

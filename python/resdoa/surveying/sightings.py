@@ -141,9 +141,9 @@ def _is_on_slope(patch: Patch, sighting: Sighting, patches: list[Patch], cells: 
         return bool(nearest.max() > 0.5 * patch.peak and nearest.min() > 0.2 * patch.peak)
     clear = np.ones(slope.bins, bool)
     for other in patches:
-        if other.level > SLOPE_LEVEL * patch.level and (part := slope.within(other.reach)).size:
+        if slope.meets(other.reach) and other.level > SLOPE_LEVEL * patch.level:
             is_own = other in sighting.patches or (other.energy < patch.energy and mismatch(other, patch) < 1)
-            clear[part.slices(slope)[1]] &= is_own or other is patch
+            clear[slope.within(other.reach).slices(slope)[1]] &= is_own or other is patch
     if (
         np.count_nonzero(clear) > SMEAR
         and np.median(beam(cells, slope, weights)[2][clear]) > 1 + SLOPE_LEVEL * patch.level
