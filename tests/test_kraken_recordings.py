@@ -28,7 +28,7 @@ def test_its_line_stands_across_with_antenna_0_leftmost(tmp_path):
 
 
 def test_only_calibrated_antenna_samples_play(tmp_path):
-    """The noise source lingers for 3000 samples into the converged capture."""
+    """The noise source lingers for 3000 samples into the converged captures."""
     x = X.copy()
     x[:, 10_000:23_000] = 0.2 * noise(np.random.default_rng(1), 13_000)
     marks = {
@@ -36,6 +36,7 @@ def test_only_calibrated_antenna_samples_play(tmp_path):
         10_000: NOISE_SOURCE,
         15_000: {"krakensdr:phase_state": 3},
         20_000: {},
+        21_000: {"krakensdr:gain_db": 49.6},
         40_000: {"krakensdr:gain_db": 20.7, "core:datetime": "2027-01-04T12:00:00.431Z"},
         50_000: {"krakensdr:phase_state": 0x204},
     }

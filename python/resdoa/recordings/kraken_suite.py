@@ -48,13 +48,14 @@ def in_our_frame(streams: Streams, points: np.ndarray) -> np.ndarray:
     return points[:, [1, 0, 2]] * [1, -1, 1]
 
 
-def lingering_noise(piece: Piece) -> int:
-    """How many samples at the start of a newly converged piece still hold the noise source.
+def lingering_noise(piece: Piece, converged_at: int) -> int:
+    """How many of a piece's first samples still hold the noise source, given the sample at which Heimdall converged.
 
     Once the channels are aligned it is the same on all, so their mean coherence is near one.
     """
-    blocks = min(int(NOISE_LINGERS_SECONDS * (piece.tags.rx_rate or 0)), piece.length) // NOISE_BLOCK
-    if not blocks:
+    quiet_from = converged_at + int(NOISE_LINGERS_SECONDS * (piece.tags.rx_rate or 0))
+    blocks = min(quiet_from - piece.file_index, piece.length) // NOISE_BLOCK
+    if blocks <= 0:
         return 0
     x = samples_of(piece.part(0, blocks * NOISE_BLOCK)).reshape(-1, blocks, NOISE_BLOCK)
     x = x - x.mean(axis=2, keepdims=True)

@@ -146,9 +146,8 @@ def _continuity(before: Segment, capture: Capture, stated: Time | None) -> tuple
     previous, length, tags = before.captures[0], before.piece.length, before.piece.tags
     counted = length
     if capture.global_index is not None:
-        counted = capture.global_index - (
-            previous.sample_start if previous.global_index is None else previous.global_index
-        )
+        last_index = previous.sample_start if previous.global_index is None else previous.global_index
+        counted = capture.global_index - last_index
     expected = tags.rx_time.plus(counted / tags.rx_rate) if tags.rx_time and tags.rx_rate else None
     broken = None
     if capture.global_index is not None:
@@ -168,15 +167,17 @@ def _is_usable(segment: Segment) -> bool:
 
 def _played(segments: list[Segment], calibration: bool) -> Iterator[Piece]:
     """The pieces that are not withheld, with a gap wherever they do not follow on."""
-    played_to, was_usable = None, True
+    played_to = converged_at = None
     for segment in segments:
-        piece, usable = segment.piece, _is_usable(segment)
-        if usable and not was_usable and (noisy := kraken_suite.lingering_noise(piece)):
+        piece = segment.piece
+        if not _is_usable(segment):
+            converged_at = piece.file_index + piece.length
+            continue
+        if converged_at is not None and (noisy := kraken_suite.lingering_noise(piece, converged_at)):
             time, rate = piece.tags.rx_time, piece.tags.rx_rate
             tags = replace(piece.tags, rx_time=time.plus(noisy / rate) if time and rate else None)
             piece = piece.part(noisy, piece.length - noisy)._replace(tags=tags)
-        was_usable = usable
-        if not usable or not piece.length or _is_calibration(segment) != calibration:
+        if not piece.length or _is_calibration(segment) != calibration:
             continue
         if played_to is not None and (piece.file_index != played_to or segment.broken is not False):
             piece = piece._replace(tags=replace(piece.tags, rx_gap=True))
