@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Streams to every transmission in the band."""
 
-import time
 from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import TYPE_CHECKING
@@ -18,15 +17,14 @@ from ..surveying.reports import bearing_reports
 from ..surveying.scan import DWELL_SECONDS, Scan
 from ..surveying.survey import Survey
 from .base import Block, Running
-from .lasting_ports import MOST_QUEUED, LastingPorts
-from .messages import DOA, Pmt
-from .report_block import PAUSE_SECONDS, ReportPort, must_wait
-from .survey_messages import EMITTERS, TRANSMISSIONS, WATERFALL, table_to_pmt, waterfall_to_pmt
+from .messages import Pmt
+from .report_block import ReportPort, must_wait
+from .survey_messages import table_to_pmt, waterfall_to_pmt
 
 if TYPE_CHECKING:
     from ..locating.positions import PositionSpec
 
-BATCH, TUNE, CALIBRATION = map(pmt.intern, ("batch", "tune", "calibration"))
+TUNE, CALIBRATION = pmt.intern("tune"), pmt.intern("calibration")
 ROW_SECONDS = 0.014
 TABLE_SECONDS = 0.4
 
@@ -84,9 +82,10 @@ class survey(Block):
         self._retuned: float | None = None
         self._table_due = 0.0
         self._doa, self._batch = ReportPort(self, "doa"), ReportPort(self, "batch", batched=True)
-        for port in (TRANSMISSIONS, EMITTERS, WATERFALL, TUNE):
-            self.message_port_register_out(port)
-        self._ports = LastingPorts(self, (DOA, BATCH, TRANSMISSIONS, EMITTERS, WATERFALL))
+        self._transmissions, self._emitters, self._waterfall = (
+            ReportPort(self, name, batched=True) for name in ("transmissions", "emitters", "waterfall")
+        )
+        self.message_port_register_out(TUNE)
         if positions:
             self.while_running.append(Running(positions))
         self.accept_commands({"freq": self.set_frequency})
@@ -98,7 +97,7 @@ class survey(Block):
 
     def start(self) -> bool:
         started = super().start()
-        if self._ports.is_connected(WATERFALL):
+        if self._waterfall.connected:
             self.surveyor.row_seconds = self.surveyor.row_seconds or ROW_SECONDS
         return started
 
@@ -112,10 +111,7 @@ class survey(Block):
         return super().stop()
 
     def process(self, inputs: Sequence[np.ndarray], outputs: Sequence[np.ndarray]) -> int:
-        if must_wait(self._doa, self._batch):
-            return 0
-        if self._ports.backlog() > MOST_QUEUED:
-            time.sleep(PAUSE_SECONDS)
+        if must_wait(self._doa, self._batch, self._transmissions, self._emitters, self._waterfall):
             return 0
         count = min(map(len, inputs))
         tags = self.tags_ahead(count)
@@ -141,18 +137,15 @@ class survey(Block):
             listener(findings)
         if findings.tune:
             self.message_port_pub(TUNE, pmt.cons(pmt.intern("freq"), pmt.from_double(findings.tune)))
-        table_due = self._ports.is_connected(EMITTERS) and self.surveyor.seconds >= self._table_due
-        if not (findings.bearings or findings.transmissions or findings.waterfalls or table_due):
-            return
-        with self._ports.sending():
-            if findings.transmissions and self.has_subscribers(TRANSMISSIONS):
-                self.message_port_pub(TRANSMISSIONS, table_to_pmt(Transmission, findings.transmissions))
-            if findings.bearings and (self._doa.connected or self._batch.connected):
-                reports = bearing_reports(findings.bearings, self.surveyor.array)
-                self._doa.publish(reports)
-                self._batch.publish(reports)
-            for waterfall in findings.waterfalls if self.has_subscribers(WATERFALL) else ():
-                self.message_port_pub(WATERFALL, waterfall_to_pmt(waterfall))
-            if table_due:
-                self._table_due = self.surveyor.seconds + TABLE_SECONDS
-                self.message_port_pub(EMITTERS, table_to_pmt(Emitter, self.surveyor.emitters()))
+        if findings.transmissions and self._transmissions.connected:
+            self._transmissions.send(table_to_pmt(Transmission, findings.transmissions))
+        if findings.bearings and (self._doa.connected or self._batch.connected):
+            reports = bearing_reports(findings.bearings, self.surveyor.array)
+            self._doa.publish(reports)
+            self._batch.publish(reports)
+        if findings.waterfalls and self._waterfall.connected:
+            for waterfall in findings.waterfalls:
+                self._waterfall.send(waterfall_to_pmt(waterfall))
+        if self.surveyor.seconds >= self._table_due and self._emitters.connected:
+            self._table_due = self.surveyor.seconds + TABLE_SECONDS
+            self._emitters.send(table_to_pmt(Emitter, self.surveyor.emitters()))

@@ -32,7 +32,7 @@ class FilterBank:
         taps *= (-1) ** np.arange(TAPS * bins) / np.linalg.norm(taps)  # the signs put 0 Hz in the middle
         self._taps = np.repeat(taps, 2).astype(np.float32).reshape(TAPS, -1)
         self._samples = np.zeros((channels, (FRAMES_AT_ONCE + TAPS - 1) * bins), np.complex64)
-        self._cells = np.zeros((frames, channels, bins + ROW_PADDING), np.complex64)
+        self._cells, self._spare = np.zeros((2, frames, channels, bins + ROW_PADDING), np.complex64)
         self._held = 0
 
     def push(self, streams: Sequence[np.ndarray] | np.ndarray, first: int) -> int:
@@ -47,10 +47,11 @@ class FilterBank:
         return first
 
     def take(self) -> np.ndarray:
-        """The cells so far, [frames, L, N + padding], valid until the next push. A new slab follows on."""
+        """The cells so far, [frames, L, N + padding], valid until the next take. A new slab follows on."""
         if self.filled < self.frames:
             self._transform()
         cells, self.filled = self._cells[: self.filled], 0
+        self._cells, self._spare = self._spare, self._cells
         return cells
 
     def _transform(self) -> None:

@@ -8,8 +8,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from ..arrays.array import Array
-from ..errors import ParameterError
-from ..evaluation.bearing_plot import SUFFIXES
+from ..evaluation.bearing_plot import check_picture_path
 from .colours import bearing_colours
 from .records import Emitter, Findings, Waterfall
 
@@ -22,8 +21,7 @@ class WaterfallPlot:
     """Collects waterfalls. Rows and columns are joined in pairs as needed, so any survey fits in the same memory."""
 
     def __init__(self, path: Path, array: Array, title: str) -> None:
-        if path.suffix.lower() not in SUFFIXES or not path.parent.is_dir():
-            raise ParameterError(f"cannot draw to {path}: give a {', '.join(SUFFIXES)} file in a folder that exists")
+        check_picture_path(path)
         self._path, self._array, self._title = path, array, title
         self._pictures: dict[tuple[float, float], np.ndarray] = {}  # by tuning: [rank and angle, ROWS, columns]
         self._row_seconds = self._end = 0.0

@@ -3,6 +3,7 @@
 
 import math
 from collections.abc import Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 
 import numpy as np
 from msgspec.structs import replace
@@ -15,21 +16,16 @@ from ..errors import ParameterError
 from ..estimation.estimator import Estimator
 from ..streams.stamping import KnowsPositions
 from ..streams.tags import StreamTags, Timeline
-from .artefacts import without_artefacts
 from .coherence import TILE_FRAMES
-from .directions import locate
 from .emitters import Emitters
 from .filter_bank import FilterBank
 from .history import History
 from .linking import Link, Linker
-from .noise import Noise, measure_noise, remove_offsets
-from .patches import PatchFinder
 from .records import Emitter, Findings, Transmission
 from .scan import Scan
-from .sightings import gather
+from .search import Searched, SlabSearch, compile_kernels
 from .totals import Totals
-from .tuning import FEWEST_BINS, FEWEST_FRAMES, Clock, Tuning, slab_shape
-from .waterfall import draw
+from .tuning import Clock, Tuning, slab_shape
 
 BEARING_SECONDS = 0.4  # sees through a moving car's fades
 LEAST_LAST_BEARING = 0.2  # share of that, under which a long transmission's tail gets no bearing of its own
@@ -79,6 +75,8 @@ class Survey:
         self._clock, self._emitters, self._findings = Clock(), Emitters(), Findings()
         self._tuning: Tuning | None = None  # of the run under way
         self._shape, self._frame, self._offset, self._taken = (0, 0), 0, 0, 0.0
+        self._worker = ThreadPoolExecutor(1, "resdoa-survey")  # searches one slab while the caller fills the next
+        self._searching: Future[Searched] | None = None
         self.row_seconds: float | None = None
         self.most_seconds: float | None = None
         self.most_sweeps: float | None = None
@@ -93,14 +91,10 @@ class Survey:
     def warm_up(self) -> None:
         """Compile or load every kernel now, so that the first samples do not wait for it."""
         self._estimator.warm_up()
-        samples = np.random.default_rng(0).standard_normal((2, 2 * FEWEST_BINS * FEWEST_FRAMES), np.float32)
-        bank = FilterBank(2, FEWEST_BINS, FEWEST_FRAMES)
-        bank.push(samples.view(np.complex64) + 9, 0)
-        noise = Noise(np.ones(FEWEST_BINS), np.eye(2), np.eye(2))
-        PatchFinder(2, FEWEST_BINS, FEWEST_FRAMES).find(bank.take(), noise, draw=False)
+        compile_kernels()
 
     def push(self, samples: Sequence[np.ndarray] | np.ndarray, tags: StreamTags | None = None) -> Findings:
-        """Take ``samples`` [L, n], with any ``tags`` on the first of them. They are searched a slab at a time."""
+        """Take ``samples`` [L, n], with any ``tags`` on the first of them. What they hold comes in later calls."""
         if len(samples) != self.array.elements or {np.shape(row) for row in samples} != {(np.size(samples[0]),)}:
             raise ParameterError(
                 f"{self.array} needs samples as {self.array.elements} equal rows, one for each channel"
@@ -116,7 +110,8 @@ class Survey:
             self._offset, first = self._offset + reached - first, reached
             if self._bank.filled == self._bank.frames:
                 self._search(tuning)
-                self._report(tuning, self._linker.take_ended(self._frame))
+        if self._tuning and self._searching and self._searching.done():
+            self._collect(self._tuning)
         if wanted < count or self._findings.tune:
             self._end_run()
         self._offset += count - wanted
@@ -174,7 +169,8 @@ class Survey:
         shape = slab_shape(self.array.elements, tags.rx_rate, self._resolution)
         if shape != self._shape:
             self._shape = shape
-            self._bank, self._finder = FilterBank(self.array.elements, *shape), PatchFinder(self.array.elements, *shape)
+            self._bank = FilterBank(self.array.elements, *shape)
+            self._slab_search = SlabSearch(self._estimator, *shape, self._remove_dc)
         self._bank.restart()
         self._clock.follow(self._offset, tags.rx_rate, tags.rx_time)
         calibrated = self._corrector.is_calibrated(tags) if self._is_corrected else tags.calibrated
@@ -186,37 +182,35 @@ class Survey:
     def _end_run(self) -> None:
         if tuning := self._tuning:
             self._search(tuning)
+            self._collect(tuning, last=True)
             self._tuning = None
             self._report(tuning, self._linker.take_ended(math.inf))
 
     def _search(self, tuning: Tuning) -> None:
+        """Start on the cells so far, once the slab before them is done."""
+        self._collect(tuning)
         cells = self._bank.take()
-        if len(cells) < TILE_FRAMES:
-            return
-        cells[~np.isfinite(cells[:, :, 0]).all(axis=1)] = 0  # the FFT spreads a bad sample over its whole frame
-        if self._remove_dc:
-            remove_offsets(cells, tuning.bins)
-        responses = self.array.steering(np.linspace(*self.array.field_of_view, 73), tuning.tags.rx_freq)
-        noise = measure_noise(cells, tuning.bins, responses * tuning.gains(0.0))
-        patches = self._finder.find(cells, noise, draw=bool(self.row_seconds))
-        patches = without_artefacts(patches, cells, noise, self._remove_dc)
-        locate(patches, cells, noise, tuning, self._estimator)
-        sightings = gather(patches, cells, noise, self._frame)
-        if self.scan:
-            sightings = [
-                each
-                for each in sightings
-                if self.scan.covers(tuning.frequency(each.lead.centre), tuning.frequency(), tuning.sample_rate)
-            ]
-        self._linker.add(sightings)
-        if self.row_seconds:
-            self._findings.waterfalls.append(
-                draw(self._finder.powers, sightings, tuning, self._frame, self.row_seconds)
+        if len(cells) >= TILE_FRAMES:
+            self._searching = self._worker.submit(
+                self._slab_search.search, cells, tuning, self._frame, self.row_seconds
             )
-        self._frame, self.seconds = self._frame + len(cells), self.seconds + len(cells) / tuning.bin_width
-        centre, half = tuning.frequency(), tuning.sample_rate / 2
-        now = tuning.start + tuning.sample(self._frame) / tuning.sample_rate
-        self._emitters.watch(centre - half, centre + half, len(cells) / tuning.bin_width, now)
+
+    def _collect(self, tuning: Tuning, last: bool = False) -> None:
+        """Wait for the slab that is being searched, if any, and follow its sightings."""
+        searching, self._searching = self._searching, None
+        if searching is None:
+            return
+        frames, sightings, waterfall = searching.result()
+        centre, rate = tuning.frequency(), tuning.sample_rate
+        if scan := self.scan:
+            sightings = [each for each in sightings if scan.covers(tuning.frequency(each.lead.centre), centre, rate)]
+        self._linker.add(sightings)
+        self._findings.waterfalls += [waterfall] if waterfall else []
+        self._frame, self.seconds = self._frame + frames, self.seconds + frames / tuning.bin_width
+        now = tuning.start + tuning.sample(self._frame) / rate
+        self._emitters.watch(centre - rate / 2, centre + rate / 2, frames / tuning.bin_width, now)
+        if not last:
+            self._report(tuning, self._linker.take_ended(self._frame))
 
     def _report(self, tuning: Tuning, ended: list[Link]) -> None:
         """Give a bearing for each transmission that is due one, and a line for each that has ``ended``."""
