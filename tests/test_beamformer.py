@@ -121,7 +121,9 @@ def test_a_turn_to_another_source_does_not_click():
 def test_moving_sources_keep_their_gain_and_their_null(snr_db):
     scene, beam = Scene([(0, 20, "fm"), (0, 25, "fm")], length=100_000), Beam(CIRCLE, sample_rate=RATE)
     angles = np.array([[20], [150]]) + np.array([[10], [-5]]) * np.arange(100_000) / RATE
-    samples = scene.noise + np.einsum("knl,kn->ln", CIRCLE.steering(angles), [[10 ** (snr_db / 20)], [18]] * scene.waves)
+    samples = scene.noise + np.einsum(
+        "knl,kn->ln", CIRCLE.steering(angles), [[10 ** (snr_db / 20)], [18]] * scene.waves
+    )
     for start in range(0, 100_000, 2_500):
         beam.aim(angles[0, start])
         output = beam.process(samples[:, start : start + 2_500])

@@ -48,7 +48,8 @@ def measure_leakage(outputs: np.ndarray, noise: np.ndarray) -> Leakage:
     # Taking out this much correlation cancels the error altogether for a constant envelope.
     share = kurtosis / powers
     # Two carriers that beat slowly are as one within a piece, where any mixture of them has a constant envelope.
-    beating = np.mean(np.abs(correlations - correlations.mean(axis=0)) ** 2, axis=0) ** 2
+    # The cube leaves chance correlation far under the errors, and that of a beat far over them.
+    beating = np.mean(np.abs(correlations - correlations.mean(axis=0)) ** 2, axis=0) ** 3
     statistics = [
         _pooled(
             correlations / powers, other / powers, own / powers, beating

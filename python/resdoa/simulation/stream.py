@@ -12,7 +12,7 @@ from ..arrays.directions import towards
 from ..errors import ParameterError
 from .physics import array_responses, complex_normal, phasors
 from .source import Source
-from .waveforms import Waveform
+from .waveforms import Waveform, whole_and_rest
 
 STEADY_SECONDS = 0.02  # for which a moving source stands still
 SHORTEST_BLOCK, LONGEST_BLOCK = 64, 8000
@@ -93,19 +93,20 @@ class SimulatedStream:
     def _emissions(self, index: int, source: Source, frequency: float | None, seconds: np.ndarray) -> list[Emission]:
         """What source ``index`` sends at ``seconds``: nothing while it is off, and otherwise one for each hop."""
         waveform, since = self._waveform(index, source), seconds - source.start
-        repeats, since = np.divmod(since, source.period) if source.period else (np.zeros(1), since)
+        repeats = np.floor(since / source.period) if source.period else np.zeros(1)
+        since -= repeats * (source.period or 0)
         envelope = _keying(source, since, waveform.bandwidth) * (repeats >= 0)
         if not envelope.any():
             return []
         wave = waveform.next(since, source.duration or source.period or USUAL_SWEEP_SECONDS) * envelope
         hops = repeats.astype(int) % len(source.hops) if len(source.hops) > 1 else np.zeros(1, int)
         emissions = []
-        for hop in np.unique(hops):
+        for hop in np.flatnonzero(np.bincount(hops)):
             offset = self._offset(index, source, frequency) + source.hops[hop]
             own = wave * (hops == hop)
             if abs(offset) <= self._sample_rate / 2 and own.any():
-                turns = offset * seconds
-                emissions.append(Emission(offset, own * phasors(turns - np.floor(turns)) if offset else own))
+                carrier = phasors(whole_and_rest(offset * seconds)[1]) if offset else 1
+                emissions.append(Emission(offset, own * carrier))
         return emissions
 
     def _offset(self, index: int, source: Source, frequency: float | None) -> float:
