@@ -14,6 +14,7 @@ import numpy as np
 import pytest
 from flowgraphs import listen, running, wait_for
 from gnuradio import blocks, gr, resdoa, uhd
+from gnuradio.grc.core.utils.extract_docs import SubprocessLoader
 from heimdall_server import Heimdall
 from ruamel.yaml import YAML
 from usrp_stand_in import StandIn
@@ -22,6 +23,7 @@ from windows import APPLICATION, close_windows  # noqa: F401
 ROOT = Path(__file__).parent.parent
 DEFINITIONS = {path.name.split(".")[0]: YAML(typ="safe").load(path) for path in sorted(ROOT.glob("grc/*.block.yml"))}
 BLOCKS = [name.removeprefix("resdoa_") for name in DEFINITIONS if name.startswith("resdoa_")]
+NO_SPEAKER = "audio.sink(16000, sound_card, True)", "blocks.null_sink(4)"
 
 
 def test_every_block_has_a_definition():
@@ -41,6 +43,19 @@ def test_definitions_are_documented_and_checked(name):
     ]
     assert definition["id"] == name and definition["asserts"]
     assert [heading for heading in headings if heading not in definition["documentation"]] == []
+
+
+def test_companion_appends_no_python_docstring():
+    """Those are broken into lines for an editor. Companion reads them with this loader."""
+    found = {}
+    loader = SubprocessLoader(found.__setitem__)
+    loader.start()
+    for name in BLOCKS:
+        templates = DEFINITIONS[f"resdoa_{name}"]["templates"]
+        loader.query(f"resdoa_{name}", templates["imports"], templates["make"])
+    loader.finish()
+    loader.wait()
+    assert len(found) == len(BLOCKS) and [name for name, texts in found.items() if any(texts.values())] == []
 
 
 @pytest.mark.parametrize("name", BLOCKS)
@@ -85,6 +100,7 @@ def example(compiled, tmp_path, monkeypatch):
         (tmp_path / f"{name}.py").write_text(code)
         specification = importlib.util.spec_from_file_location(name, tmp_path / f"{name}.py")
         module = importlib.util.module_from_spec(specification)
+        module.blocks = blocks  # for replacements
         specification.loader.exec_module(module)
         return getattr(module, name)()
 
@@ -139,19 +155,53 @@ def test_krakens(example, name, spec, expected):
             wait_for(lambda: reports[-1].rx_freq == pytest.approx(433.62e6, abs=1))
 
 
-def test_two_talkers(example):
-    """The audio holds the notes of the low tune, and after a turn those of the high one."""
-    top, probe = example("two_talkers", speaker=("16000, sound_card", "16000, 'null'")), blocks.probe_signal_vf(2000)
-    top.connect(top.fm_receiver, blocks.stream_to_vector(gr.sizeof_float, 2000), probe)
+def ear(top):
+    """A function that waits until nearly all the audio lies in the tune's ``octave``."""
+    probe = blocks.probe_signal_vf(2048)
+    top.connect(top.fm_receiver, blocks.stream_to_vector(gr.sizeof_float, 2048), probe)
 
-    def hears(lowest, highest):
-        powers = np.abs(np.fft.rfft(probe.level())) ** 2
-        return powers[lowest // 8 : highest // 8].sum() > 0.98 * powers.sum()
+    def is_in(octave):
+        APPLICATION.processEvents()
+        powers = np.abs(np.fft.rfft(probe.level())) ** 2  # 7.8 Hz a bin; the first holds any mistuning
+        return powers[24 * 2**octave : 60 * 2**octave].sum() > 0.98 * powers[1:].sum()
+
+    return lambda octave: wait_for(lambda: is_in(octave))
+
+
+def test_two_talkers(example):
+    top = example("two_talkers", speaker=NO_SPEAKER)
+    hear = ear(top)
+    with running(top):
+        hear(octave=0)
+        top.display.widget.dial.clicked.emit(70, None)
+        hear(octave=2)
+
+
+def test_a_click_on_the_survey_tunes_the_finder_and_the_beamformer(example):
+    top = example("survey_and_listen", speaker=NO_SPEAKER)
+    hear, reports, table = ear(top), listen(top.finder), top.display.widget.table
+
+    def row_at(angle):
+        APPLICATION.processEvents()
+        return [row for row, emitter in enumerate(table.emitters) if abs(emitter.angle - angle) < 5]
 
     with running(top):
-        wait_for(lambda: hears(170, 500))
-        top.display.widget.dial.clicked.emit(70, None)
-        wait_for(lambda: hears(820, 1850))
+        hear(octave=0)
+        for angle, octave in ((100, 2), (-120, 1)):
+            table.cellClicked.emit(wait_for(lambda angle=angle: row_at(angle))[0], 0)
+            hear(octave)
+        settle(reports, [100, -120], 4)
+
+
+def test_the_sky_plot_follows_the_drone(example):
+    top = example("drone", quicker=("t / 3", "t * 1.5"))
+    sky = top.display.widget.sky
+    with running(top):
+        for height in (66, 24):
+            wait_for(
+                lambda h=height: APPLICATION.processEvents() or any(abs(b.elevation - h) < 5 for b in sky.bearings)
+            )
+    assert not sky.isHidden()
 
 
 def test_usrp(example, monkeypatch):

@@ -116,6 +116,8 @@ class BearingWidget(QtWidgets.QFrame):
         for view in (self.dial, self.sky):
             view.setMinimumSize(*(400, 350) if surrounds else (480, 270))
         self.history.setMinimumSize(340, 190)
+        for view in (self.history, self.waterfall, self.table):  # their own wishes would bring up scroll bars
+            view.setSizePolicy(QtWidgets.QSizePolicy.Ignored, QtWidgets.QSizePolicy.Ignored)
         self.setStyleSheet(f"background: {style.BACKGROUND}")
         self.setSizePolicy(QtWidgets.QSizePolicy.Expanding, QtWidgets.QSizePolicy.Expanding)
 
@@ -124,6 +126,8 @@ class BearingWidget(QtWidgets.QFrame):
         if not view.isHidden():
             return
         view.show()
+        if view is self.waterfall:
+            self.dial.show_hues()
         self._plots.setColumnStretch(*(2, 2) if view is self.sky else (0, 3))
         if view is not self.sky:
             self._plots.addWidget(self.history, 1, 1, 1, 2)
@@ -145,7 +149,6 @@ class BearingWidget(QtWidgets.QFrame):
             for stretch in _drained(self.stretches):
                 self.waterfall.picture.add(stretch)
             self.waterfall.redraw()
-            self.dial.shows_hues = True
             self._reveal(self.waterfall)
         if self.emitter_lists:
             self.table.show_emitters(self.emitter_lists.pop())

@@ -32,6 +32,7 @@ class CompassRose(QtWidgets.QWidget):
     Attributes:
         bearings: What it shows.
         labels: The text and place of each label, as last drawn.
+        backdrop: The grid, or None if it is to be drawn anew.
     """
 
     def __init__(self, field_of_view: tuple[float, float]) -> None:
@@ -40,6 +41,7 @@ class CompassRose(QtWidgets.QWidget):
         self.around = np.linspace(*field_of_view, round(np.ptp(field_of_view)) + 1)
         self.bearings: Sequence[Bearing] = ()
         self.labels: list[tuple[str, QtCore.QRectF]] = []
+        self.backdrop: QtGui.QPixmap | None = None
         self.now, self.centre, self.radius = 0.0, QtCore.QPointF(), 1.0
         self.setSizePolicy(QtWidgets.QSizePolicy.Expanding, QtWidgets.QSizePolicy.Expanding)
         self.setMinimumSize(340, 250)
@@ -53,11 +55,19 @@ class CompassRose(QtWidgets.QWidget):
         raise NotImplementedError
 
     def paintEvent(self, event: QtGui.QPaintEvent) -> None:
-        self._fit()
-        self.labels = []
+        self.labels, scale = [], self.devicePixelRatioF()
+        if self.backdrop is None or self.backdrop.size() != self.size() * scale:
+            self._fit()
+            self.backdrop = QtGui.QPixmap(self.size() * scale)
+            self.backdrop.setDevicePixelRatio(scale)
+            self.backdrop.fill(QtGui.QColor(style.BACKGROUND))
+            with QtGui.QPainter(self.backdrop) as painter:
+                painter.setRenderHint(QtGui.QPainter.Antialiasing)
+                painter.setFont(self.font())
+                self.draw_backdrop(painter)
         with QtGui.QPainter(self) as painter:
+            painter.drawPixmap(0, 0, self.backdrop)
             painter.setRenderHint(QtGui.QPainter.Antialiasing)
-            self._draw_grid(painter)
             self.draw(painter)
 
     def point(self, angle: float, radius: float) -> QtCore.QPointF:
@@ -100,7 +110,8 @@ class CompassRose(QtWidgets.QWidget):
         middle = QtCore.QPointF(across.min() + across.max(), down.min() + down.max()) / 2
         self.centre = QtCore.QPointF(self.width(), self.height()) / 2 - middle * self.radius
 
-    def _draw_grid(self, painter: QtGui.QPainter) -> None:
+    def draw_backdrop(self, painter: QtGui.QPainter) -> None:
+        """Draw what stays the same from frame to frame."""
         low, high = self.field_of_view
         ticks = np.arange(np.ceil(low / SPOKE_DEG), high // SPOKE_DEG + 1) * SPOKE_DEG
         ticks = ticks[1:] if high - low >= 360 else ticks

@@ -27,7 +27,6 @@ class DialView(CompassRose):
         spectrum: 360 levels from 0 to 1, or None.
         truth: A simulation's true angles.
         aim: The angle last clicked, or None.
-        shows_hues: Whether the rim is the key to a waterfall's colours.
     """
 
     clicked = QtCore.pyqtSignal(float, object)  # the angle, and the Bearing there or None
@@ -37,13 +36,20 @@ class DialView(CompassRose):
         self.spectrum: np.ndarray | None = None
         self.truth: Sequence[float] = ()
         self.aim: float | None = None
-        self.shows_hues = False
+        self._shows_hues = False
         self._texts: list[tuple[float, str]] = []
         self._written = 0.0
 
-    def draw(self, painter: QtGui.QPainter) -> None:
-        if self.shows_hues:
+    def show_hues(self) -> None:
+        """Make the rim the key to a waterfall's colours."""
+        self._shows_hues, self.backdrop = True, None
+
+    def draw_backdrop(self, painter: QtGui.QPainter) -> None:
+        super().draw_backdrop(painter)
+        if self._shows_hues:
             self._draw_hues(painter)
+
+    def draw(self, painter: QtGui.QPainter) -> None:
         if self.spectrum is not None:
             radii = HUB + (1 - HUB) * self.spectrum[np.rint(self.around).astype(int) % 360]
             painter.setPen(QtGui.QColor(style.SPECTRUM))

@@ -21,7 +21,7 @@ STYLE_SHEET = f"""
 
 
 def _cells(emitter: Emitter) -> list[str]:
-    hops = f", {emitter.channels} hops" if emitter.channels > 1 else ""
+    hops = f" +{emitter.channels - 1}" if emitter.channels > 1 else ""
     return [
         str(emitter.id),
         style.frequency_text(emitter.frequency) + hops,
@@ -58,7 +58,7 @@ class EmitterTable(QtWidgets.QTableWidget):
         self.setSelectionBehavior(self.SelectRows)
         self.setSelectionMode(self.SingleSelection)
         self.setStyleSheet(STYLE_SHEET)
-        self.setMinimumHeight(190)
+        self.setMinimumSize(600, 190)
         self.cellClicked.connect(lambda row, _: self.chosen.emit(self.emitters[row]))
 
     def show_emitters(self, emitters: Sequence[Emitter]) -> None:

@@ -37,10 +37,13 @@ class SkyView(CompassRose):
             self._trail.popleft()
         super().show_bearings(raised, now)
 
-    def draw(self, painter: QtGui.QPainter) -> None:
+    def draw_backdrop(self, painter: QtGui.QPainter) -> None:
+        super().draw_backdrop(painter)
         painter.setPen(QtGui.QColor(style.IDLE))
         for elevation in (30, 60):
             painter.drawText(self.point(RING_LABEL_DEG, float(_radius(elevation))), f"{elevation}° up")
+
+    def draw(self, painter: QtGui.QPainter) -> None:
         self._draw_trails(painter)
         for bearing in self.bearings:
             self._draw_source(painter, bearing, bearing.elevation or 0.0)

@@ -108,7 +108,7 @@ class WaterfallView(pg.PlotWidget):
         self.invertY(True)
         self.setMouseEnabled(False, False)
         self.hideButtons()
-        self.setMinimumSize(COLUMNS + 70, ROWS + 60)
+        self.setMinimumSize(COLUMNS + 70, ROWS + 80)
         self.setCursor(QtCore.Qt.PointingHandCursor)
         style.label_axes(self, "seconds ago", "MHz")
         self.scene().sigMouseClicked.connect(self._report_click)
@@ -117,7 +117,7 @@ class WaterfallView(pg.PlotWidget):
         low, high = np.divide(self.picture.span, 1e6)
         self._image.setImage(self.picture.colours(self._field_of_view), autoLevels=False)
         self._image.setRect(low, 0, high - low, self._seconds)
-        self.setRange(xRange=(low, high), yRange=(0, self._seconds), padding=0)
+        self.setRange(xRange=(low, high), yRange=(-0.03 * self._seconds, self._seconds), padding=0)
 
     def mark_channel(self, frequency: float, bandwidth: float) -> None:
         self._channel.setRegion(((frequency - bandwidth / 2) / 1e6, (frequency + bandwidth / 2) / 1e6))
