@@ -1,10 +1,15 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 import doctest
 import importlib
+import json
+import os
+import runpy
+import subprocess
+from pathlib import Path
 
 import numpy as np
 import pytest
-from gnuradio import resdoa
+from gnuradio import gr, resdoa
 from gnuradio.resdoa.arrays.files import save_array
 from gnuradio.resdoa.arrays.planning import usable_band
 from gnuradio.resdoa.cli.main import main
@@ -130,3 +135,26 @@ def test_the_array_command(tmp_path, capsys):
     assert "ambiguity    yes" in told and "too large here" in told and "0.022 to 0.045 degrees rms" in told
     assert (tmp_path / "plan.png").stat().st_size and resdoa.parse_array(tmp_path / "line.yaml").elements == 8
     assert main(["array", "uca:5:20m", "--frequency", "5G"]) == 1 and "check its unit" in capsys.readouterr().err
+
+
+def test_companions_variable_makes_every_form(tmp_path):
+    save_array(resdoa.UCA(3, 0.2), path := tmp_path / "my array.yaml")
+    forms = {
+        "ula:4:0.15m:left": {"shape": "ula", "elements": "4", "size": "0.15m", "first": ":left"},
+        "grid:2x3:10x15cm": {"shape": "grid", "columns": "3", "size": "10x15cm"},
+        "custom:0,0;30,0;0,-0.5:cm": {"shape": "custom", "positions": "[(0, 0), (30, 0), (0, -1 / 2)]", "unit": "cm"},
+        "uca:3:0.2wl": {"shape": "file", "path": str(path)},
+    }
+    made = [
+        {"name": f"array{index}", "id": "variable_resdoa_array", "parameters": form, "states": {"state": "enabled"}}
+        for index, form in enumerate(forms.values())
+    ]
+    options = {"parameters": {"id": "forms", "generate_options": "no_gui"}, "states": {"state": "enabled"}}
+    flowgraph = {"options": options, "blocks": made, "connections": [], "metadata": {"file_format": 1}}
+    (tmp_path / "forms.grc").write_text(json.dumps(flowgraph))
+    paths = os.pathsep.join([str(Path(__file__).parent.parent / "grc"), f"{gr.prefix()}/share/gnuradio/grc/blocks"])
+    subprocess.run(
+        ["grcc", "-o", tmp_path, tmp_path / "forms.grc"], env=os.environ | {"GRC_BLOCKS_PATH": paths}, check=True
+    )
+    top = runpy.run_path(str(tmp_path / "forms.py"))["forms"]()
+    assert [getattr(top, block["name"]) for block in made] == list(map(resdoa.parse_array, forms))

@@ -14,8 +14,8 @@ from gnuradio.resdoa.calibration.measuring import Measuring
 from gnuradio.resdoa.calibration.procedure import adopt, calibration_from
 from gnuradio.resdoa.cli.main import main
 from gnuradio.resdoa.evaluation.scoring import match
-from gnuradio.resdoa.streams.tags import StreamTags, WindowRun
 from gnuradio.resdoa.streams.channel import Channel
+from gnuradio.resdoa.streams.tags import StreamTags, WindowRun
 from heimdall_server import Heimdall
 from hypothesis import given
 from hypothesis import strategies as st
@@ -213,7 +213,7 @@ def test_a_tone_gives_no_delays_and_keeps_those_from_before():
 
 
 def test_two_stations_are_not_taken_for_one_with_a_delay():
-    with pytest.raises(resdoa.CalibrationError, match="no single strong signal|incoherent"):
+    with pytest.raises(resdoa.CalibrationError, match=r"no single strong signal|incoherent"):
         measure(tone(0, -5e5) + tone(30, 4e5), 0)
 
 
@@ -229,7 +229,6 @@ def test_aligned_samples_agree_across_the_band_however_they_are_cut(cycles):
 
 
 @pytest.mark.parametrize("channel", [{}, {"offset": 9e5, "bandwidth": 2e5}], ids=["whole band", "channel"])
-@pytest.mark.xfail(reason="the finder has no sample stage yet")
 def test_a_finder_measures_the_delays_and_is_right_at_the_bands_edge(channel):
     finder = resdoa.direction_finder(LINE, sample_rate=RATE, frequency=433e6, calibration=True, **channel)
     finder.calibrate()

@@ -26,10 +26,11 @@ OUTWARD = resdoa.UCA(8, 0.6)
         (CIRCLE, Installation(CIRCLE.points), ROUND[::3]),
         (CIRCLE, Installation(CIRCLE.points), np.array([3, 20, 31, 90, 95, 170, 200, 255, 290, 333, 3])),
         (CIRCLE, CAR, ROUND),
+        (CIRCLE, CAR, ROUND[::2]),
         (LINE, PATCHES, FRONT),
         (OUTWARD, Installation(OUTWARD.points, 3, facing=45 * np.arange(8), reradiation=0.06), ROUND[::2]),
     ],
-    ids=["dipoles", "uneven", "car", "patches", "outward"],
+    ids=["dipoles", "uneven", "car", "car in 18", "patches", "outward"],
 )
 def test_a_sweep_follows_real_antennas_and_knows_how_well(array, antennas, angles):
     measured = resdoa.measure_array(array, antennas.takes(angles), angles)
@@ -46,6 +47,23 @@ def test_four_takes_without_noise_leave_ideal_antennas_ideal(array):
     responses = array.steering(angles) * cables
     measured = resdoa.measure_array(array, responses[:, :, None] * responses[:, None].conj(), angles)
     assert distances(measured.steering(FRONT), array.steering(FRONT) * cables).max() < 0.01
+
+
+@pytest.mark.parametrize(
+    ("array", "antennas", "span"), [(CIRCLE, CAR, 350), (LINE, PATCHES, 70)], ids=["car", "patches"]
+)
+def test_many_takes_without_noise_are_followed_closely(array, antennas, span):
+    angles = np.linspace(0, span, 48)
+    responses, between = antennas(angles), angles[:-1] + 0.7
+    measured = resdoa.measure_array(array, responses[:, :, None] * responses[:, None].conj(), angles)
+    assert distances(measured.steering(between), antennas(between)).max() < 0.01
+
+
+def test_angles_read_by_eye_do_not_bend_a_long_lines_bearings(caplog):
+    array, angles = resdoa.ULA(12, 0.5), np.arange(-60.0, 61, 5)
+    antennas = Installation(array.points, facing=0, reradiation=0.05)
+    measured = resdoa.measure_array(array, antennas.takes(angles, turntable=1.5), angles)
+    assert rms(bearing_errors(measured, antennas, angles[1:] - 2)) < 0.6 and not caplog.text
 
 
 def test_bad_takes_are_named_and_left_out(caplog):
@@ -123,3 +141,8 @@ def test_the_wiring_check_passes_real_antennas_and_names_their_swapped_cables(se
     assert "wiring is right" in check_wiring(signatures, expected)
     with pytest.raises(resdoa.CalibrationError, match="reverse order"):
         check_wiring(signatures[:, ::-1], expected)
+
+
+def test_a_take_that_is_one_step_out_is_named_and_asked_for_again():
+    sweep = fit_sweep(LINE, PATCHES.takes(np.where(FRONT == 20, 30, FRONT)), FRONT)
+    assert list(sweep.left_out) == [8] and review_sweep(sweep)[0].most_wanted == pytest.approx(20, abs=2)

@@ -108,8 +108,8 @@ class Pattern:
         below = min(nearest, len(self.frequencies) - 2)
         low, high, turns = self._aligned(below)
         change = np.linalg.norm(high * np.exp(1j * turns) - low) / np.linalg.norm(low)
-        change = max(change - 2 * self.errors[below : below + 2].min(), 0)
-        return max(DRIFT, float(change / np.log(self.frequencies[below + 1] / self.frequencies[below])))
+        beyond_errors = change - 2 * self.errors[below : below + 2].min()
+        return max(DRIFT, float(beyond_errors / np.log(self.frequencies[below + 1] / self.frequencies[below])))
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Pattern) and all(

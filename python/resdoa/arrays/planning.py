@@ -5,12 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..errors import ParameterError
 from .array import SPEED_OF_LIGHT, Array
 from .bounds import cramer_rao_bound
 from .shapes import CustomArray
 
 LINE_REACH = 60.0  # degrees from broadside over which a line is judged; towards its ends any line fails
 CONFUSING = 0.9  # likeness from which the errors of real antennas can make a far lobe the higher
+# Wavelengths. Centimetres taken for metres, or the reverse, put a usual array beyond these.
+WIDEST_SPACING, SMALLEST_APERTURE, LARGEST_APERTURE = 10.0, 0.01, 1000.0
 BAND_STEP, WIDEST_BAND = 1.1, 100.0  # as ratios of frequency
 
 
@@ -70,6 +73,17 @@ def usable_band(array: Array) -> tuple[float, float] | None:
             clear *= step
     unit = SPEED_OF_LIGHT if array.in_metres else 1.0
     return lowest * unit, clear * unit
+
+
+def check_size(array: Array, frequency: float | None) -> None:
+    """Raise if ``array`` is of a size that only a wrong unit or frequency explains."""
+    apart = separations(array) * array.scale(frequency)
+    where = f" at {frequency / 1e6:.9g} MHz" if frequency and array.in_metres else ""
+    if apart.min() > WIDEST_SPACING or not SMALLEST_APERTURE <= apart.max() <= LARGEST_APERTURE:
+        raise ParameterError(
+            f"the array would be {apart.max():.3g} wavelengths across{where}, with its nearest elements "
+            f"{apart.min():.3g} apart: check its unit" + " and the frequency" * array.in_metres
+        )
 
 
 def separations(array: Array) -> np.ndarray:

@@ -118,7 +118,8 @@ class channel_aligner(reference_meter):
         self._corrector = corrector
         self._aligned_for: tuple[Entry | None, float | None] = None, None
         self._alignment: Alignment | None = None
-        self.set_min_output_buffer(2 * CALL_ITEMS * 8 // max(elements, 8))
+        for port in range(elements):  # the form for all ports prints to standard output
+            self.set_min_output_buffer(port, 2 * CALL_ITEMS * 8 // max(elements, 8))
         if not bandwidth:
             Alignment(np.zeros(1)).apply(*np.zeros((2, 1, 1), np.complex64))  # compile before samples flow
 

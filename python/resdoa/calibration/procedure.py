@@ -34,7 +34,7 @@ def reference_angle(reference: object) -> float | None:
 
 
 def calibration_from(measuring: Measuring, corrector: Corrector, angle: float | None) -> Calibration:
-    """What ``measuring`` heard from a splitter, or from a transmitter at ``angle`` degrees; or an error with the cause."""
+    """What ``measuring`` heard from a splitter, or from a transmitter at ``angle`` degrees. It raises if unfit."""
     array, tags, bands = corrector.array, measuring.tags, measuring.bands()
     if angle is None and array.pattern and array.pattern.includes_receivers:
         raise CalibrationError(SPLITTER_COUNTS_TWICE)

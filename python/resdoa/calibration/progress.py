@@ -31,6 +31,10 @@ def planned_angles(
     return np.round(start + steps, 6).tolist()
 
 
+def plot_path(array_path: Path) -> Path:
+    return array_path.with_suffix(".sweep.png")
+
+
 def conclude(array: Array, takes: list[Take], path: Path, plot: Path | None, names: Sequence[str] = ()) -> list[str]:
     """Fit ``takes``, write the array file and any ``plot``, and return the report. ``names`` say where each is from."""
     sweep = fit_takes(array, takes)
@@ -70,7 +74,7 @@ class SweepInProgress:
         plot: Path | None = None,
     ) -> None:
         self._array, self.path = array, writable_array_path(path)
-        self._plot, self.takes_path = plot or self.path.with_suffix(".png"), takes_path(self.path)
+        self._plot, self.takes_path = plot or plot_path(self.path), takes_path(self.path)
         self.takes = load_takes(self.takes_path, array.elements) if self.takes_path.exists() else []
         plan = planned_angles(array) if angles is None else angles
         self.to_go = [checks.number("each angle", angle, -360, 360) for angle in plan]

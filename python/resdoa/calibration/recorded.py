@@ -13,7 +13,7 @@ def measure_at(
 ) -> Iterator[Measuring | CalibrationError]:
     """One measurement, or its refusal, from each of the rising sample indices ``starts`` that the chunks reach.
 
-    A measurement ends when it is complete, at the next start, or with the chunks. ``known`` serves where tags are silent.
+    A measurement ends when it is complete, at the next start, or with the chunks. ``known`` fills in for tags.
     """
     timeline, position, pending = Timeline(known), 0, iter(starts)
     start, measuring = next(pending, None), None

@@ -21,6 +21,7 @@ import numpy as np
 from scipy.special import j1
 
 from ..arrays.directions import towards
+from .misreadings import Misreadings
 from .scatterers import Scatterers
 
 CLOUD_RADII = (0.08, 0.16, 0.32)  # wavelengths rms: an element's own extent
@@ -29,7 +30,7 @@ DISC_RADII = (1.0, 1.7, 2.8, 4.5)  # wavelengths: mounts, rails and masts
 USUAL = np.array([1.0, 1e-2, 1e-3, 1e-2, 3e-3, 1e-3, 1e-3, 3e-4, 1e-4, 1e-5, 3e-4, 3e-4, 1e-2])
 NOISES = 3
 LEEWAY = 3.0  # standard deviation of each variance's logarithm, before any take
-LEAST_NOISE = 1e-7  # keeps the matrices invertible for takes without any
+LEAST_NOISE = 1e-6  # keeps the matrices invertible for takes without any
 TAIL = 6.0  # Student's degrees of freedom, in complex dimensions
 FIRST_ROUNDS, SEARCH_ROUNDS, LAST_ROUNDS = 12, 5, 25  # before the first search for scatterers, between, and after
 
@@ -60,6 +61,7 @@ class GainCurves:
         coupling = apart**-2.0  # in power, as between dipoles
         self._coupling = coupling / coupling.sum(axis=1).mean()
         self._variances, self._scatterers = USUAL.copy(), Scatterers(positions, points.angles)
+        self.misreadings = Misreadings(positions, points.angles, points.counts)
         self._fit()
 
     def at(self, angles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -67,7 +69,7 @@ class GainCurves:
         cross = self._prior(angles)
         own = self._variances[:-NOISES]
         prior = own[1:3].sum() * self._coupling.sum(axis=1) + own[0] + own[3:].sum() + self._scatterers.power
-        explained = np.sum((cross @ self._precisions) * cross.conj(), axis=2).real
+        explained = np.sum((cross @ (self._precisions - self.misreadings.doubt)) * cross.conj(), axis=2).real
         return np.einsum("kan,kn->ak", cross, self._weights), np.maximum(prior - explained.T, 0)
 
     def without(self, point: int, angles: np.ndarray) -> np.ndarray:
@@ -77,7 +79,7 @@ class GainCurves:
         return np.einsum("kan,kn->ak", self._prior(angles), weights)
 
     def _causes(self, angles: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """K_c between ``angles`` [A] and the points: coupling [L, A, N], an element's blur [A, N], the rest [C, A, N]."""
+        """K_c between ``angles`` [A] and the points: coupling [L, A, N], its blur [A, N], the rest [C, A, N]."""
         here, there = towards(angles), towards(self._points.angles)
         steps = here[:, None] - there
         waves = np.exp(2j * np.pi * np.einsum("anx,kx->kan", steps, self._positions))
@@ -96,7 +98,7 @@ class GainCurves:
 
     def _fit(self) -> None:
         angles, gains, counts, impurities = self._points
-        seen, diagonal = gains.T, np.arange(len(angles))
+        diagonal = np.arange(len(angles))
         causes = coupled, blur, shared = self._causes(angles)
         noises = np.array([np.ones(len(angles)), 1 / counts, impurities / counts])
         excess, scales = np.zeros(len(angles)), None
@@ -105,13 +107,15 @@ class GainCurves:
             covariances = self._prior(angles, causes)
             covariances[:, diagonal, diagonal] += self._variances[-NOISES:] @ noises + excess + LEAST_NOISE
             precisions = self._precisions = np.linalg.inv(covariances)
+            seen = gains.T / self.misreadings.turns()
             couplings = precisions * seen[:, None, :]
             scales, spread = _scales(np.einsum("kn,knm->nm", seen.conj(), couplings), len(seen) - 1, scales)
             weights = self._weights = couplings @ scales
             if round_ == end:
                 break
-            # The unknown scales use up some of the takes' freedom, and this is the precision that remains.
+            # The unknown scales and angles use up some of the takes' freedom, and this is the precision that remains.
             remaining = precisions - couplings @ spread @ couplings.conj().swapaxes(1, 2)
+            remaining -= self.misreadings.refine(precisions, seen, scales, spread)
             pulls = weights[:, :, None] * weights[:, None, :].conj()
             shown, expected = (_traces(matrix, coupled, blur, shared, noises) for matrix in (pulls, remaining))
             self._variances *= _step(self._variances, shown, expected)
@@ -124,14 +128,15 @@ class GainCurves:
 
 
 def _scales(form: np.ndarray, freedom: int, start: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
-    """The b [N] that maximises 2 ``freedom`` sum log |b_n| - b^H Q b, with Q ``form``; and Q's inverse."""
+    """The b [N] of rms one that maximises 2 ``freedom`` sum log |b_n| - b^H Q b, with Q ``form``; and Q's inverse."""
     inverse = np.linalg.inv(form)
     scales = np.exp(1j * np.angle(np.linalg.eigh(form)[1][:, 0])) if start is None else start
     for _ in range(30):
         # Where the gradient vanishes, b = Q^-1 (freedom / conj b). Levels overshoot that step by as much as they gain.
         stepped = inverse @ (freedom / scales.conj())
         scales = np.sqrt(np.abs(scales * stepped)) * np.exp(1j * np.angle(stepped))
-    return scales, inverse
+    # Left free, their size would grow without end on clean takes, to shrink the least noise beside it.
+    return scales / np.sqrt(np.mean(np.abs(scales) ** 2)), inverse
 
 
 def _traces(
@@ -150,7 +155,7 @@ def _step(variances: np.ndarray, shown: np.ndarray, expected: np.ndarray) -> np.
     factors = (variances * shown + np.maximum(pull, 0) + damping) / (
         variances * expected + np.maximum(-pull, 0) + damping
     )
-    factors[0] = 1  # the cable's variance sets the unit
+    factors[0] = 1  # the cable's is as large as the gains, by their scaling
     return np.clip(factors, 0.2, 5)
 
 

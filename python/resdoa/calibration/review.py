@@ -62,7 +62,7 @@ def _review(array: Array, fit: Fit) -> Review:
     # Only the take's own lobe is searched: a far one that looks the same is the shape's fault, not the antennas'.
     steps = np.linspace(-1, 1, SEARCH_POINTS) * min(ideal.beamwidth(fit.frequency), 90)
     before, after = [], []
-    for take in takes:
+    for take in takes.tolist():
         near = fit.angles[take] + steps
         waves, allowed = ideal.steering(near, fit.frequency), np.abs(wrap(array.fold(near) - near)) < 1e-6
         allowed |= not in_view.any()
@@ -73,8 +73,9 @@ def _review(array: Array, fit: Fit) -> Review:
     assert array.pattern
     errors = array.pattern.uncertainty(grid, fit.frequency)
     doubt = errors / np.maximum(np.sqrt(2 * array.elements) * array.sensitivity(grid, fit.frequency), 1e-9)
-    open_places = ((grid - start) % 360 <= span) & (np.abs(wrap(grid[:, None] - fit.angles)).min(axis=1) >= 1)
-    most_wanted = grid[np.argmax(errors + open_places)]
+    # A take mends the response about as far to each side as the next one is away.
+    reach = np.abs(wrap(grid[:, None] - fit.angles)).min(axis=1)
+    most_wanted = grid[np.argmax(errors**2 * reach * ((grid - start) % 360 <= span))]
     return Review(
         fit.frequency,
         wrap(fit.angles[takes]),

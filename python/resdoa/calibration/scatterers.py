@@ -15,7 +15,7 @@ from ..arrays.directions import towards
 
 REACH, STEP = 3.5, 0.125  # wavelengths from the array's centre that are searched, and between the places tried
 MOST = 8
-LEAST_TAKES = 16  # with 12, simulated sweeps found as many aliases as posts, and were too sure of them
+LEAST_TAKES = 18  # with fewer, simulated sweeps often took an alias for a post, and were too sure of it
 CLEAR = 9.0  # log evidence: the best of some 400 distinct places reaches 6 by chance
 LONGEST_MOVE = 0.05  # wavelengths in one round
 

@@ -29,7 +29,7 @@ def purities(covariances: np.ndarray) -> np.ndarray:
 
 
 def distances(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """The angle in radians between responses [..., L], whatever their level and phase: the elements' rms phase error."""
+    """The angle in radians between responses [..., L], whatever their level and phase: an rms phase error."""
     overlaps = np.abs(np.sum(first.conj() * second, axis=-1))
     return np.arccos(np.minimum(overlaps / (np.linalg.norm(first, axis=-1) * np.linalg.norm(second, axis=-1)), 1))
 

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from ..arrays.array import Array
 from ..arrays.directions import wrap
 from ..arrays.pattern import UNKNOWN, Pattern
+from ..arrays.planning import check_size
 from ..arrays.text import ArrayName, as_array
 from ..errors import CalibrationError, ParameterError
 from .regression import GainCurves, Points
@@ -58,7 +59,7 @@ class Fit:
 
 @dataclass(frozen=True)
 class Sweep:
-    """The measured ``array``, its ``fits`` by rising frequency, why each take in ``left_out`` was, and any ``doubts``."""
+    """The measured ``array``, its ``fits`` by rising frequency, why each take was ``left_out``, any ``doubts``."""
 
     array: Array
     fits: list[Fit]
@@ -156,10 +157,11 @@ def _checked(
         raise ParameterError(f"take {np.isfinite(degrees).argmin()} has no finite angle: leave it out")
     _check_enough(degrees, None, 0)
     if hertz is None:
-        array.scale(None)
+        check_size(array, None)
         return matrices, degrees, [(None, np.arange(len(degrees)))]
     if not (np.isfinite(hertz) & (hertz > 0)).all():
         raise ParameterError("each frequency must be a finite number of Hz above zero")
+    check_size(array, float(np.median(hertz)))
     order = np.argsort(hertz, kind="stable")
     groups = np.split(order, np.flatnonzero(np.diff(np.log(hertz[order])) > SAME_FREQUENCY) + 1)
     if len(groups) > 1 and not array.in_metres:
@@ -187,9 +189,10 @@ def _check_agreement(misses: np.ndarray, signatures: np.ndarray) -> None:
     """Many takes should predict one another far better than two picked at random do."""
     some = signatures[:: -(-len(signatures) // MOST_POINTS)]
     by_chance = np.median(distances(some[:, None], some))
-    if len(misses) >= 3 * LEAST_TAKES and np.median(misses) > max(2 / 3 * by_chance, 2 * STRAY_DISTANCE):
+    if len(misses) >= 3 * LEAST_TAKES and np.median(misses) > max(0.6 * by_chance, 2 * STRAY_DISTANCE):
         raise CalibrationError(
-            "the takes do not agree on any response: check their angles, and that the receivers kept their phases"
+            "the takes do not agree on any response: check their angles and that the receivers kept their phases, or "
+            "take more"
         )
 
 
@@ -219,8 +222,8 @@ def _fit(
     for _ in range(1 if len(members) == len(angles) else 2):
         means = [_mean(angles[rows], gains[rows], trust[rows], impurities[rows]) for rows in members]
         curves = GainCurves(array.positions(frequency), Points(*map(np.array, zip(*means, strict=True))))
-        for point, rows in enumerate(members):
-            misses[rows] = distances(gains[rows], curves.without(point, angles[rows]))
+        for point, (rows, turns) in enumerate(zip(members, curves.misreadings.turns().T, strict=True)):
+            misses[rows] = distances(gains[rows] / turns, curves.without(point, angles[rows]))
         trust = np.minimum(2 / (1 + (misses / max(float(np.median(misses)), 1e-6)) ** 2 / 2), 1) ** 2
     return Fit(frequency, takes, angles, signatures, points, levels, curves), misses
 
@@ -264,7 +267,7 @@ def _pattern(fits: list[Fit], includes_receivers: bool) -> Pattern:
 
 
 def _series(gains: np.ndarray, errors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The shortest Fourier series [L, 2 H + 1] that adds little to the ``errors`` [G] of ``gains`` [G, L]; its misses."""
+    """The shortest Fourier series [L, 2 H + 1] that adds little to ``errors`` [G] of ``gains`` [G, L]; its misses."""
     allowed = np.maximum(errors / 3, 1e-3)  # which raises an error by a twentieth
     for highest in range(MOST_HARMONICS + 1):
         waves = np.exp(1j * np.radians(GRID)[:, None] * np.arange(-highest, highest + 1))

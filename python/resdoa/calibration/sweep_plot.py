@@ -48,10 +48,11 @@ def _draw_errors(axes: Axes, review: Review, left_out: list[float]) -> None:
 def _draw_antennas(gain_axes: Axes, phase_axes: Axes, array: Array, review: Review) -> None:
     assert array.pattern
     gains = array.pattern.gains(review.grid, review.frequency)
-    cables = gains.mean(axis=0)
+    relative = gains / gains.mean(axis=0)
+    relative /= relative.mean(axis=1, keepdims=True)  # what all elements share says nothing of the angle
     gain_axes.plot(review.grid, 20 * np.log10(np.abs(gains) + 1e-3), label=list(map(str, range(array.elements))))
     gain_axes.set(ylabel="dB", title="Gain, against the mean of all")
-    phase_axes.plot(review.grid, np.degrees(np.angle(gains / cables)))
+    phase_axes.plot(review.grid, np.degrees(np.angle(relative)))
     phase_axes.set(ylabel="degrees", title="Phase, less wave and cable")
     if array.elements <= MOST_LABELS:
         gain_axes.legend(fontsize="small", ncols=5, title="element", title_fontsize="small", columnspacing=0.8)

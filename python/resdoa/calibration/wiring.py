@@ -18,7 +18,7 @@ MOST_TAKES = 60
 
 
 class Verdict(NamedTuple):
-    """The right wiring's ``disagreement`` in degrees rms, any ``fault`` that fits better, and if that is ``certain``."""
+    """The right wiring's ``disagreement`` in degrees rms, any ``fault`` that fits better, and if it is ``certain``."""
 
     disagreement: float
     fault: str | None = None

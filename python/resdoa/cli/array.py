@@ -14,7 +14,6 @@ if TYPE_CHECKING:
     from ..arrays.planning import Appraisal
 
 PICTURE_SUFFIXES = (".png", ".svg", ".pdf")
-LONGEST_APERTURE = 300.0  # wavelengths; centimetres taken for metres give more, and no built array does
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -44,7 +43,7 @@ def picture_path(path: Path) -> Path:
 def run(args: argparse.Namespace) -> None:
     from ..arrays.drawing import plot_array, text_plan
     from ..arrays.files import save_array
-    from ..arrays.planning import LINE_REACH, appraise, separations, usable_band
+    from ..arrays.planning import LINE_REACH, appraise, check_size, separations, usable_band
     from ..arrays.text import parse_array
 
     array, plot = parse_array(args.array), args.plot and picture_path(args.plot)
@@ -54,10 +53,9 @@ def run(args: argparse.Namespace) -> None:
     frequency = (
         _usual_frequency(array, band) if args.frequency is None else checks.positive("frequency", args.frequency)
     )
+    check_size(array, frequency)
     across = separations(array).max()
     aperture = across * array.scale(frequency)
-    if aperture > LONGEST_APERTURE:
-        raise ParameterError(f"the array would be {aperture:,.0f} wavelengths across: check its unit and the frequency")
     appraisal = appraise(array, frequency, checks.number("--snr", args.snr, -50, 100), args.snapshots)
     bounds, conditions = appraisal.bounds[appraisal.judged], f"at {args.snr:g} dB and {args.snapshots} snapshots"
     judged = "" if array.surrounds else f", within {LINE_REACH:g} degrees of broadside"

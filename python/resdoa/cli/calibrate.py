@@ -85,7 +85,7 @@ def _calibrate_receivers(args: argparse.Namespace) -> None:
     angles = [
         checks.number("the angle", each, -360, 360) for each in (args.angle, args.second_angle) if each is not None
     ]
-    source, output = open_input(args, args.source), args.output.expanduser()
+    source, output = open_input(args, args.source, calibration=args.splitter), args.output.expanduser()
     if (len(angles) == 2) != bool(args.second_source) and not (source.live and len(angles) == 2):
         raise ParameterError("a wiring check needs --angle, --second-angle and, for recordings, --second-source")
     if output.suffix.lower() not in YAML_SUFFIXES or not output.parent.is_dir():

@@ -24,9 +24,10 @@ def recorded_measurements(
     args: argparse.Namespace, source: Input, starts: Iterable[int], whole_band: bool = False, pieces: int = PIECES
 ) -> Iterator[Measuring | CalibrationError]:
     """One measurement or refusal from each of the rising sample indices ``starts``."""
+    assert source.recording
     channel, known = channel_of(args, source), StreamTags(rx_rate=source.sample_rate, rx_freq=source.frequency)
     return measure_at(
-        source.block.recording.chunks(), known, starts, lambda: Measuring(channel, not args.keep_dc, whole_band, pieces)
+        source.recording.chunks(), known, starts, lambda: Measuring(channel, not args.keep_dc, whole_band, pieces)
     )
 
 

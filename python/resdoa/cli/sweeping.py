@@ -20,7 +20,7 @@ from ..arrays.files import load_array, writable_array_path
 from ..calibration.corrector import Corrector
 from ..calibration.files import load_calibrations
 from ..calibration.measuring import Measuring
-from ..calibration.progress import STEP, SweepInProgress, conclude, planned_angles
+from ..calibration.progress import STEP, SweepInProgress, conclude, planned_angles, plot_path
 from ..calibration.takes import Take, check_belongs, save_takes, take_from, takes_path
 from ..errors import CalibrationError, FileFormatError, ParameterError
 from ..locating.tables import parse_degrees, read_table
@@ -43,7 +43,7 @@ class Row(NamedTuple):
 
 def sweep(args: argparse.Namespace) -> None:
     output = writable_array_path(args.output)
-    plot = picture_path(args.plot or output.with_suffix(".png"))
+    plot = picture_path(args.plot or plot_path(output))
     live, kept = "://" in args.source[0], takes_path(output)
     measured = kept.exists() or (output.exists() and output.stat().st_size and load_array(output).pattern)
     if measured and not args.overwrite and not (live and kept.exists()):
@@ -205,7 +205,11 @@ def _takes_of_drive(args: argparse.Namespace) -> tuple[Array, list[Take], list[s
         times.append(measured.middle_time)
     if not takes:
         raise refusal or CalibrationError(f"{recording.name} is shorter than one take")
-    places = route.at(times) if route else recording.placement.at(middles[used])
+    if route:
+        places = route.at(times)
+    else:
+        assert recording.placement
+        places = recording.placement.at(middles[used])
     angles, usable = angles_towards(latitude, longitude, places, middles[used] / rate)
     print(
         f"{usable.sum()} of {len(starts)} takes serve; the rest were clipped, had no position, or were made standing, "
