@@ -40,6 +40,7 @@ def flowgraphs() -> Iterator[str]:
     cases: list[tuple[str, dict]] = [(array, {}) for array in ("ula:2:0.5wl", UCA5, ULA8)]
     cases += [("ula:16:0.5wl", {"method": "music"}), *((ULA8, {"snapshots": t}) for t in (16, 10_000, 1_000_000))]
     cases += [(UCA5, {"sample_rate": 2.4e6, "offset": 1e5, "bandwidth": width}) for width in (12.5e3, 200e3)]
+    cases += [(UCA5, {"elevation": True}), ("uca:64:4wl", {}), (UCA5, {"position": (48, 2, 0), "tags": True})]
     cases += [(ULA8, {"tags": True}), (ULA8, {"calibration": True}), (ULA8, {"spectrum": True})]
     rows = []
     for array, options in cases:
@@ -55,6 +56,33 @@ def flowgraphs() -> Iterator[str]:
         shown = ", ".join(f"{key}={value}" for key, value in options.items() if key not in ("sample_rate", "offset"))
         rows.append([array, shown or "defaults", f"{windows:,.0f}", f"{windows * step / 1e6:.1f}"])
     yield table("direction_finder", ["array", "options", "windows/s", "MS/s a channel"], rows)
+
+
+def reports() -> Iterator[str]:
+    """Each way that reports leave a finder whose streams have a rate, so that it makes dwells too."""
+    rows = []
+    with tempfile.TemporaryDirectory() as folder:
+        receivers = {
+            "dwell, to a tracker": ("dwell", resdoa.tracker),
+            "batch, to a tracker": ("batch", resdoa.tracker),
+            "doa, to a CSV log": ("doa", lambda: resdoa.log_sink(Path(folder) / "log.csv")),
+            "doa, to a JSON log": ("doa", lambda: resdoa.log_sink(Path(folder) / "log.jsonl")),
+            "doa, as dictionaries": ("doa", blocks.message_debug),
+        }
+        for label, (port, make) in receivers.items():
+            top, finder, receiver = gr.top_block(), resdoa.direction_finder(UCA5, sample_rate=2.4e6), make()
+            endless(top, samples(UCA5, 100_000, 1), finder)
+            top.msg_connect(finder, port, receiver, "store" if make is blocks.message_debug else "doa")
+            rows.append([label, f"{items_per_second(top, lambda block=finder.estimator: block.nitems_read(0)):,.0f}"])
+        steady = np.random.default_rng(1).normal([-40, 0, 40], 0.3, (100_000, 3))
+        many = resdoa.Reports.from_fields(angles=steady, sigmas=0.3, snr_db=10, offset=500 * np.arange(len(steady)))
+        tracker = resdoa.Tracker()
+        rows.append(["Tracker.take, 3 sources", f"{len(many) / seconds_per_call(lambda: tracker.take(many)):,.0f}"])
+        for name in ("log.csv", "log.jsonl"):
+            started = time.perf_counter()
+            count = sum(len(batch) for _, batch in resdoa.read_log(Path(folder) / name))
+            rows.append([f"read_log, {name}", f"{count / (time.perf_counter() - started):,.0f}"])
+    yield table(f"Reports on {UCA5}", ["path", "windows/s"], rows)
 
 
 def record(folder: str, array: str, repeats: int) -> Path:

@@ -136,9 +136,10 @@ def test_wrong_parameters_raise_in_the_constructor(options, remedy):
         resdoa.direction_finder(text(ULA8), **options)
 
 
-def test_changes_bad_messages_restarts_and_locks_under_load(caplog):
+@pytest.mark.parametrize("channel", [{}, {"sample_rate": 1e6, "bandwidth": 2e5}])
+def test_changes_bad_messages_restarts_and_locks_under_load(caplog, channel):
     top, source = gr.top_block(), resdoa.simulated_source("uca:5:0.2m", [(40, 15)], frequency=450e6)
-    finder = resdoa.direction_finder("uca:5:0.2m")
+    finder = resdoa.direction_finder("uca:5:0.2m", **channel)
     reports, tell_finder, tell_source = listen(finder), commander(top, finder), commander(top, source)
     feed(top, source, finder)
     with caplog.at_level(logging.WARNING), running(top):
@@ -239,7 +240,7 @@ def test_the_channel_changes_while_running_with_no_wrong_angle_between():
     )
 
 
-def test_elevation_aliases_and_bad_channels_reach_the_reports():
+def test_elevation_aliases_and_bad_channels_reach_the_reports(caplog):
     def reports_of(x, array, **options):
         return find(x.astype(np.complex64), resdoa.direction_finder(array, **options))[1]
 
@@ -249,5 +250,6 @@ def test_elevation_aliases_and_bad_channels_reach_the_reports():
     [report] = reports_of(samples(wide, [60], 20), text(wide))
     assert sorted([*report["angles"], report["aliases"][0]]) == pytest.approx([-26.7, 60], abs=0.5)
     assert reports_of(samples(wide, [60], 20), text(wide), sector=(30, 90))[0]["angles"] == pytest.approx([60], abs=0.5)
-    dead = samples(ULA8, [20], 20) * (np.arange(8) != 3)[:, None]
+    dead = samples(ULA8, [20], 20, 30_000) * (np.arange(8) != 3)[:, None]
     assert reports_of(dead, text(ULA8))[0]["bad_channels"].tolist() == [3]
+    assert caplog.text.count("channel 3 is dead") == 1

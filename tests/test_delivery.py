@@ -146,7 +146,7 @@ def test_a_finished_flowgraph_is_freed_and_leaves_the_process_as_it_was():
 
 def test_a_full_disk_leaves_only_whole_rows(tmp_path):
     program = f"""
-from gnuradio.resdoa.outputs.report_log import ReportLog, Reports
+from gnuradio.resdoa.outputs.log_writer import ReportLog, Reports
 log = ReportLog({str(tmp_path / "log.csv")!r})
 while True:
     log.add(Reports.from_fields(angles=[[10, 20]] * 7, sigmas=1, snr_db=5))

@@ -15,7 +15,8 @@ from gnuradio.resdoa.blocks.report_messages import (
     report_to_pmt,
     reports_to_pmt,
 )
-from gnuradio.resdoa.outputs.report_log import ReportLog, is_log, read_log
+from gnuradio.resdoa.outputs.log_writer import ReportLog
+from gnuradio.resdoa.outputs.report_log import is_log, read_log
 from gnuradio.resdoa.outputs.report_table import ReportTable
 from gnuradio.resdoa.streams.reports import FIELDS, Report, Reports
 from gnuradio.resdoa.streams.tags import Time
@@ -34,6 +35,11 @@ offset,rx_time,rx_freq,valid,fit,calibrated,overdrive,id,angle,sigma,snr_db
 0,1799064000.000000,433920000.0,1,1.000,1,,,30.3069,21.634735,6.29
 500,1799064000.000500,433920000.0,1,0.990,1,,,24.8112,0.629711,15.10
 """
+
+
+def read_whole(path):
+    stations, batches = zip(*read_log(path), strict=True)
+    return set(stations), Reports.concatenate(batches)
 
 
 def alike(first, second):
@@ -78,8 +84,8 @@ def test_a_log_reads_back_whole(tmp_path, name):
     written = [FULL._replace(truth=None), IDLE, PLAIN]
     for report in written:
         ReportLog(tmp_path / name, station=NAME).add(Reports.of([report]))
-    [(station, reports)] = read_log(tmp_path / name)
-    assert is_log(tmp_path / name) and station == NAME and reports[0] == written[0]
+    stations, reports = read_whole(tmp_path / name)
+    assert is_log(tmp_path / name) and stations == {NAME} and reports[0] == written[0]
     assert all(map(alike, written, reports)) and len(reports) == 3
     lines = (tmp_path / name).read_text().splitlines()
     first = next(csv.DictReader(lines)) if name == "log.csv" else json.loads(lines[0])
@@ -91,18 +97,26 @@ def test_a_log_of_version_1_is_added_to_in_its_own_columns_and_read(tmp_path, ca
     ReportLog(path).add(Reports.of([FULL]))
     assert path.read_text().startswith(VERSION_1 + "500,1800000000.250000,433920000.0,1,0.500,0,1,7,60.0000,0.250000,")
     assert "no column for elevations, heading, latitude" in caplog.text
-    [(_, reports)] = read_log(path)
+    _, reports = read_whole(path)
     assert reports.counts.tolist() == [2, 1, 2] and reports[1].angles == pytest.approx([24.8112])
+
+
+def test_torn_lines_and_a_spreadsheet_s_form_do_not_stop_a_log_being_read(tmp_path):
+    (path := tmp_path / "log").write_text(VERSION_1.replace(",", ";").replace(".", ",") + "1000;17990\n")
+    assert read_whole(path)[1]["angles"][:, 0] == pytest.approx([23.3647, 24.8112])
+    line = '{"angles":[5],"sigmas":[1],"snr_db":[9],"offset":0,"valid":true,"fit":1}\n'
+    path.write_text(line + line[:30] + "\n" + line + line[:9])
+    assert read_whole(path)[1]["angles"].tolist() == [[5], [5]]
 
 
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        (VERSION_1 + "1000,,\n", "line 5 has 3 cells"),
-        (VERSION_1.replace("24.8112", "north"), "column angle"),
-        ("a,b\n1,2\n", "no column offset"),
+        (VERSION_1 + "1000,,,1,1,,,,20,,5\n", "line 5: cannot use the sigma"),
+        (VERSION_1.replace("24.8112", "north"), "line 4: cannot use the angle"),
+        ("a,b\n1,2\n", "not a log with the columns"),
         ('{"angles": [], "version": 3}\n', "upgrade"),
-        ('{"angles": [1]}\n', "no sigmas"),
+        ('{"angles": [1]}\n', "line 1 .* `sigmas`"),
     ],
 )
 def test_a_damaged_log_is_refused_with_the_cause(tmp_path, content, cause):

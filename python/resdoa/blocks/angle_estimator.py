@@ -36,6 +36,7 @@ LONGEST_BATCH = 8192
 # A call to the estimator costs as much as a hundred windows, so fewer than these wait up to this long for company.
 WORTHWHILE_ENTRIES, GATHERING_SECONDS = 1 << 15, 0.01
 FEW_SPECTRA = 256  # cost less than estimating one of their windows again
+PERSISTENTLY_BAD = 50  # windows more in which a channel was bad than good, at which it is named in a warning
 ANGLE_BUFFER, SPECTRUM_BUFFER = 32768, 4096
 
 
@@ -117,6 +118,7 @@ class angle_estimator(WindowBlock):
         self._tags, self._messages, self._column_major = tags, messages, column_major
         self._next_call = self._next_preview = 0.0
         self.refusal = ""
+        self._bad_windows, self._named = np.zeros(elements, int), np.zeros(elements, bool)
         self.listeners: list[Callable[[Reports], None]] = []
         self.set_min_output_buffer(0, ANGLE_BUFFER)
         self.set_min_output_buffer(1, SPECTRUM_BUFFER)
@@ -150,6 +152,7 @@ class angle_estimator(WindowBlock):
                 output[piece.start : piece.start + len(estimates)] = estimates.spectrum if port else estimates.angles
             self._report(estimates, piece, tagged=self._tags and bool(outputs))
             self._preview(estimates, piece)
+            self._watch_channels(estimates)
         self.consume_each(count)
         return count
 
@@ -252,6 +255,17 @@ class angle_estimator(WindowBlock):
             self._doa.publish(reports, dictionaries)
         if reports.dwells:
             self._dwell.publish(reports.dwells)
+
+    def _watch_channels(self, estimates: Estimates) -> None:
+        """Warn once of each channel that stays bad. Windows with no source cannot clear a channel."""
+        if estimates.bad_channels is None and not self._bad_windows.any():
+            return
+        bad = 0 if estimates.bad_channels is None else estimates.bad_channels.sum(axis=0)
+        good = np.maximum(np.count_nonzero(estimates.counts) - bad, 0)
+        self._bad_windows = np.clip(self._bad_windows + bad - good, 0, PERSISTENTLY_BAD)
+        for channel in np.flatnonzero((self._bad_windows == PERSISTENTLY_BAD) & ~self._named):
+            self._named[channel] = True
+            self.complain(f"channel {channel} is dead or incoherent, and is left out: check its antenna and cable")
 
     def _preview(self, estimates: Estimates, piece: _Piece) -> None:
         if time.monotonic() < self._next_preview:

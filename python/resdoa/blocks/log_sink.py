@@ -3,7 +3,7 @@
 
 import os
 
-from ..outputs.report_log import ReportLog
+from ..outputs.log_writer import ReportLog
 from ..streams.reports import Reports
 from .report_block import ReportBlock
 

@@ -137,7 +137,7 @@ class ReportPort:
         most = MOST_QUEUED_BATCHES if self._batched else MOST_QUEUED_REPORTS
         onward = (port for receiver in self._ours for port in receiver.outputs if port not in passed)
         return (
-            any(receiver.nmsgs(DOA) > MOST_QUEUED_BATCHES for receiver in self._ours)
+            any(receiver.nmsgs(DOA) > MOST_QUEUED_BATCHES and not has_ended(receiver) for receiver in self._ours)
             or any(other.queues.nmsgs(other.port) > most and not has_ended(other.block) for other in self._others)
             or any(port.congested((*passed, self)) for port in onward)
         )

@@ -1,195 +1,178 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Log files of reports: adding to one, and reading one back. Both serve every version of the format."""
+"""Reads a log of reports back, in CSV or JSON lines and of any version."""
 
-import codecs
-import csv
-import logging
 import os
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import msgspec
 import numpy as np
 
-from .. import checks
 from ..errors import FileFormatError, ParameterError
-from ..storage import append_whole
-from ..streams.fields import MOST_ALIASES, Field, Instant, Listed, ListedPerSource, PerSource
+from ..locating.tables import Table, open_text, read_table
+from ..streams.fields import MOST_ALIASES, Flag, Instant, Listed, ListedPerSource, PerSource
 from ..streams.reports import FIELDS, REQUIRED, Reports
-from .report_formats import CSV_COLUMNS, FIELD_OF_COLUMN, FORMULA_STARTS, LOG_VERSION, csv_header, csv_rows, json_lines
+from .report_formats import CSV_COLUMNS, FIELD_OF_COLUMN, FORMULA_STARTS, LOG_VERSION
 
-SUFFIXES = {".csv": "csv", ".jsonl": "jsonl", ".json": "jsonl"}
 LINES_AT_ONCE = 20_000
-LONGEST_HEADER = 4096
-
-log = logging.getLogger(__name__)
-
-
-class ReportLog:
-    """Adds reports to a file, in whole lines only. A CSV file of an older version keeps its columns.
-
-    Args:
-        path: The file. One that exists is added to, never replaced.
-        format: ``"csv"`` or ``"jsonl"``. Left out, it follows the file's suffix.
-        station: A name to put on every line.
-    """
-
-    def __init__(self, path: str | os.PathLike[str], format: str | None = None, station: str = "") -> None:
-        self.path, self._station = Path(path).expanduser(), station
-        style = format or SUFFIXES.get(self.path.suffix.lower(), self.path.suffix)
-        self._style = checks.choice("the log's format, or its file's suffix,", style, ("csv", "jsonl"))
-        self._version, self._warned = LOG_VERSION, False
-        with self.path.open("a+b") as file:
-            file.seek(0)
-            first = file.readline(LONGEST_HEADER).removeprefix(codecs.BOM_UTF8).strip()
-        if first:
-            self._version = self._version_of(first)
-        self._append(b"")
-
-    def add(self, reports: Reports) -> None:
-        if self._style == "jsonl":
-            self._append(json_lines(reports, self._station))
-            return
-        self._append(csv_rows(reports, self._station, self._version))
-        kept = {FIELD_OF_COLUMN.get(column) for column in CSV_COLUMNS[self._version]}
-        if not self._warned and (lost := {"latitude", "heading", "elevations"} & set(reports.names) - kept):
-            self._warned = True
-            log.warning("%s has no column for %s: start a new log to keep them", self.path, ", ".join(sorted(lost)))
-
-    def _version_of(self, first_line: bytes) -> int:
-        if self._style == "jsonl" and first_line.startswith(b"{"):
-            return LOG_VERSION
-        for version in CSV_COLUMNS:
-            if self._style == "csv" and first_line.replace(b'"', b"") == csv_header(self._station, version).strip():
-                return version
-        raise ParameterError(f"{self.path} holds something other than this kind of log: choose another file")
-
-    def _append(self, lines: bytes) -> None:
-        """The file is opened each time, so that one that is moved away while running is begun anew."""
-        with self.path.open("a+b", buffering=0) as file:
-            size = file.seek(0, os.SEEK_END)
-            file.seek(max(size - len(codecs.BOM_UTF8) - 1, 0))
-            last = file.read(len(codecs.BOM_UTF8) + 1).removeprefix(codecs.BOM_UTF8)
-            if not last and self._style == "csv":
-                lines = csv_header(self._station, self._version) + lines
-            elif last and not last.endswith(b"\n"):
-                lines = b"\n" + lines
-            append_whole(file, lines)
+FIRST_CHARACTERS = 4096
+LAST_COLUMN = CSV_COLUMNS[1][-1]  # of every version; a row that a full disk tore off before it is passed over
 
 
 def is_log(path: Path) -> bool:
     """Whether the file starts as a log of reports does."""
-    with path.open(encoding="utf-8-sig", errors="replace") as file:
-        first = next(filter(str.strip, iter(lambda: file.readline(LONGEST_HEADER), "")), "").strip()
-    if first.startswith("{"):
-        return '"angles"' in first
-    return set(CSV_COLUMNS[1]) <= {cell.strip(' "').lower() for cell in first.split(",")}
+    if (start := _start_of(path)).startswith("{"):
+        return '"angles"' in start
+    try:
+        return set(CSV_COLUMNS[1]) <= set(next(read_table(path, [LAST_COLUMN], "a log")).names)
+    except FileFormatError:
+        return False
 
 
-def read_log(path: Path) -> Iterator[tuple[str, Reports]]:
+def read_log(path: str | os.PathLike[str]) -> Iterator[tuple[str, Reports]]:
     """The reports in a log, a batch at a time, each with its station's name or ``""``."""
-    try:
-        with path.open(encoding="utf-8-sig", newline="") as file:
-            first = next(filter(str.strip, file), "")
-            lines = chain([first], file)
-            yield from _read_json(lines) if first.lstrip().startswith("{") else _read_csv(lines)
-    except UnicodeDecodeError:
-        raise FileFormatError(f"{path} is not UTF-8 text: save it as that") from None
-    except (ValueError, TypeError, OverflowError, csv.Error) as error:
-        raise FileFormatError(f"{path} cannot be read as a log: {error}") from None
+    path = Path(path).expanduser()
+    for reports, stations in _read_json(path) if _start_of(path).startswith("{") else _read_csv(path):
+        for station in dict.fromkeys(stations):
+            yield station, reports[stations == station]
 
 
-def _read_json(lines: Iterable[str]) -> Iterator[tuple[str, Reports]]:
-    decoder, numbered = msgspec.json.Decoder(dict[str, Any]), enumerate(lines, 1)
-    while some := list(islice(numbered, LINES_AT_ONCE)):
-        entries = []
-        for number, line in some:
+def _start_of(path: Path) -> str:
+    with open_text(path) as file:
+        return file.read(FIRST_CHARACTERS).lstrip()
+
+
+def _json_type(name: str) -> Any:
+    field = FIELDS[name]
+    number: Any = bool if isinstance(field, Flag) else float if field.dtype[0] == "f" else int
+    if isinstance(field, ListedPerSource):
+        return list[list[number]]
+    return list[number] if isinstance(field, PerSource | Listed) else number
+
+
+_Line = msgspec.defstruct(
+    "_Line",
+    [(name, _json_type(name)) if name in REQUIRED else (name, _json_type(name) | None, None) for name in FIELDS]
+    + [("station", str, ""), ("version", int, 1)],
+    gc=False,
+)
+
+
+class _Versioned(msgspec.Struct):
+    version: int = 1
+
+
+def _read_json(path: Path) -> Iterator[tuple[Reports, np.ndarray]]:
+    decoder = msgspec.json.Decoder(_Line, strict=False)
+    with open_text(path) as file:
+        numbered = ((number, text) for number, text in enumerate(file, 1) if not text.isspace())
+        while some := list(islice(numbered, LINES_AT_ONCE)):
+            lines = [line for number, text in some if (line := _decoded(decoder, text, path, number))]
+            if not lines:
+                continue
+            *columns, stations, versions = zip(*map(msgspec.structs.astuple, lines), strict=True)
+            _check_version(path, max(versions))
+            values: dict[str, Sequence[Any]] = dict(zip(FIELDS, columns, strict=True))
+            values["rx_time"] = [None if time is None else divmod(time, 1) for time in values["rx_time"]]
             try:
-                entries += [decoder.decode(line)] if line.strip() else []
-            except msgspec.DecodeError as error:
-                if line.endswith(("\n", "\r")):  # or else it is still being written
-                    raise ValueError(f"line {number}: {error}") from None
-        if not entries:
-            continue
-        _check_version(max(entry.get("version", 1) for entry in entries))
-        names = FIELDS.keys() & set().union(*entries)
-        columns = {name: [entry.get(name) for entry in entries] for name in names | set(REQUIRED)}
-        if missing := [name for name in REQUIRED if None in columns[name]]:
-            raise ValueError(f"a line has no {', '.join(missing)}")
-        if "rx_time" in columns:
-            columns["rx_time"] = [None if time is None else divmod(time, 1) for time in columns["rx_time"]]
-        yield from _by_station(Reports.from_values(columns), [str(entry.get("station", "")) for entry in entries])
+                yield Reports.from_values(values), np.array(stations, object)
+            except (ParameterError, OverflowError, ValueError) as error:
+                raise FileFormatError(f"{path}, lines {some[0][0]} to {some[-1][0]}: {error}") from None
 
 
-def _read_csv(lines: Iterable[str]) -> Iterator[tuple[str, Reports]]:
-    reader = csv.reader(lines, skipinitialspace=True)
-    header = [cell.strip().lower() for cell in next(reader, [])]
-    if missing := [column for column in CSV_COLUMNS[1] if column not in header]:
-        raise ValueError(f"it has no column {', '.join(missing)}")
-    if len(set(filter(None, header))) < len(list(filter(None, header))):
-        raise ValueError("it has a column twice")
-    rows: list[list[str]] = []
-    offset = header.index("offset")
-    for row in filter(any, reader):
-        if len(row) != len(header):
-            raise ValueError(f"line {reader.line_num} has {len(row)} cells, not {len(header)}")
-        if len(rows) >= LINES_AT_ONCE and row[offset] != rows[-1][offset]:
-            yield from _csv_reports(header, rows)
-            rows = []
-        if row[offset] != "offset":  # logs that were joined end to end repeat their header
-            rows.append(row)
-    if rows:
-        yield from _csv_reports(header, rows)
-
-
-def _csv_reports(header: list[str], rows: list[list[str]]) -> Iterator[tuple[str, Reports]]:
-    """Neighbouring rows that agree in all that describes a window are its sources."""
-    cells = {column: texts for column, texts in zip(header, zip(*rows, strict=True), strict=True) if any(texts)}
-    _check_version(max(int(text or 1) for text in set(cells.get("version", [""]))))
-    texts = {name: cells[column] for column, name in FIELD_OF_COLUMN.items() if column in cells}
-    stations = cells.get("station", [""] * len(rows))
-    shared = list(zip(stations, *(t for n, t in texts.items() if not isinstance(FIELDS[n], PerSource)), strict=True))
-    starts = np.array([True, *map(tuple.__ne__, shared[1:], shared)])
-    windows, firsts = np.cumsum(starts) - 1, np.flatnonzero(starts)
-    sources = np.arange(len(rows)) - firsts[windows]
-    fields = {}
-    for name in texts.keys() | set(REQUIRED):
-        field = FIELDS[name]
-        numbers = _numbers(name, texts.get(name, [""] * len(rows)))
-        if isinstance(field, PerSource):
-            fields[name] = np.full((len(firsts), *field.shape(sources.max() + 1)), field.absent, field.dtype)
-            fields[name][windows, sources] = numbers
-        else:
-            fields[name] = numbers[firsts]
-    yield from _by_station(Reports.from_fields(**fields), [_unescaped(stations[row]) for row in firsts.tolist()])
-
-
-def _numbers(name: str, texts: Sequence[str]) -> np.ndarray:
-    field: Field = FIELDS[name]
+def _decoded(decoder: Any, text: str, path: Path, number: int) -> Any:
+    """The line, or None if it was torn off by a full disk or is still being written."""
     try:
-        if isinstance(field, Listed | ListedPerSource):
-            lists = [list(map(float, text.split())) for text in texts]
-            if isinstance(field, ListedPerSource):
-                return field.array([[entry[:MOST_ALIASES]] for entry in lists], 1)[:, 0]
-            return field.array(lists, 1)
-        numbers = np.array([float(text) if text else field.absent for text in texts])
-    except ValueError as error:
-        raise ValueError(f"in the column {field.column or name}, {error}") from None
-    return np.stack(np.divmod(numbers, 1), axis=1) if isinstance(field, Instant) else numbers
+        return decoder.decode(text)
+    except msgspec.DecodeError as error:
+        if text.lstrip().startswith("{") and not text.rstrip().endswith(("}", "},")):
+            return None
+        with suppress(msgspec.DecodeError):
+            _check_version(path, msgspec.json.decode(text, type=_Versioned).version)
+        raise FileFormatError(f"{path}, line {number} is not a report: {error}") from None
+
+
+def _read_csv(path: Path) -> Iterator[tuple[Reports, np.ndarray]]:
+    """The last window of each part of the table waits for the next part, in which its rows may go on."""
+    rows, stations = Reports.of([]), np.array([], object)
+    for table in read_table(path, [LAST_COLUMN], f"a log with the columns {', '.join(CSV_COLUMNS[1])}"):
+        more_rows, more_stations = _rows(table)
+        rows, stations = Reports.concatenate([rows, more_rows]), np.concatenate([stations, more_stations])
+        firsts = _first_rows(rows, stations)
+        if len(firsts) > 1:
+            yield _windows(rows[: firsts[-1]], firsts[:-1]), stations[firsts[:-1]]
+            rows, stations = rows[firsts[-1] :], stations[firsts[-1] :]
+    if len(rows):
+        yield _windows(rows, np.zeros(1, int)), stations[:1]
+
+
+def _rows(table: Table) -> tuple[Reports, np.ndarray]:
+    """Each row that is not blank as a report of one source, and its station."""
+    if missing := [column for column in CSV_COLUMNS[1] if column not in table.names]:
+        raise FileFormatError(f"{table.path} is not a log: it has no column {', '.join(missing)}")
+    _check_version(table.path, np.nanmax(table.numbers("version"), initial=1))
+    numbers = {
+        name: _column(table, column)
+        for column, name in FIELD_OF_COLUMN.items()
+        if name in REQUIRED or any(table.texts(column))
+    }
+    has_source = ~np.isnan(numbers["angles"][:, 0])
+    kept = has_source | ~np.isnan(numbers["offset"])
+    for name in REQUIRED:
+        needed = has_source if isinstance(FIELDS[name], PerSource) else kept
+        for row in np.flatnonzero(needed & ~np.isfinite(numbers[name].ravel())):
+            raise table.error(row, FIELDS[name].column or name, "the row needs a number there")
+    fields = {name: np.where(np.isnan(array), FIELDS[name].absent, array)[kept] for name, array in numbers.items()}
+    names = {text: _unescaped(text.strip()) for text in set(table.texts("station"))}
+    return Reports.from_fields(**fields), np.array([names[text] for text in table.texts("station")], object)[kept]
+
+
+def _column(table: Table, column: str) -> np.ndarray:
+    """A column's numbers, in its field's shape and with NaN for what is absent."""
+    field = FIELDS[FIELD_OF_COLUMN[column]]
+    if isinstance(field, Instant):
+        with np.errstate(invalid="ignore"):
+            return np.stack(np.divmod(table.times(column), 1), axis=1)
+    if not isinstance(field, Listed | ListedPerSource):
+        return table.numbers(column).reshape(-1, *field.shape(1))
+    lists = []
+    for row, text in enumerate(table.texts(column)):
+        try:
+            lists.append([float(word) for word in text.split()])
+        except ValueError:
+            raise table.error(row, column, "write numbers with spaces between them") from None
+    if isinstance(field, Listed):
+        return field.array(lists, 1)
+    return field.array([[aliases[:MOST_ALIASES]] for aliases in lists], 1)
+
+
+def _first_rows(rows: Reports, stations: np.ndarray) -> np.ndarray:
+    """Neighbouring rows that agree in all that describes a window are its sources."""
+    starts = np.ones(len(rows), bool)
+    starts[1:] = (stations[1:] != stations[:-1]) | (rows.counts[1:] == 0) | (rows.counts[:-1] == 0)
+    starts[1:] |= rows.changes([name for name in rows.names if not isinstance(FIELDS[name], PerSource)])
+    return np.flatnonzero(starts)
+
+
+def _windows(rows: Reports, firsts: np.ndarray) -> Reports:
+    """The rows from each of ``firsts`` to the next as one report."""
+    lengths = np.diff(firsts, append=len(rows))
+    used = np.arange(lengths.max()) < lengths[:, None]
+    fields = {}
+    for name in rows.names:
+        if isinstance(field := FIELDS[name], PerSource):
+            fields[name] = np.full((len(firsts), *field.shape(used.shape[1])), field.absent, field.dtype)
+            fields[name][used] = rows[name][:, 0]
+    return rows[firsts].with_fields(**fields)
 
 
 def _unescaped(station: str) -> str:
     return station[1:] if station.startswith("'") and station[1:].lstrip().startswith(FORMULA_STARTS) else station
 
 
-def _by_station(reports: Reports, stations: list[str]) -> Iterator[tuple[str, Reports]]:
-    names = np.array(stations, object)
-    for station in dict.fromkeys(stations):
-        yield station, reports[names == station]
-
-
-def _check_version(version: int) -> None:
+def _check_version(path: Path, version: float) -> None:
     if version > LOG_VERSION:
-        raise ValueError(f"it has format version {version}, newer than {LOG_VERSION}: upgrade gr-resdoa")
+        raise FileFormatError(f"{path} has format version {version:g}, newer than {LOG_VERSION}: upgrade gr-resdoa")

@@ -90,11 +90,8 @@ def _state(report: Report) -> list[object]:
 def _starts_a_line(reports: Reports) -> np.ndarray:
     """[N] false for an idle window that is like the one before."""
     starts = reports.counts > 0
-    starts[1:] |= reports.counts[:-1] > 0
+    starts[1:] |= (reports.counts[:-1] > 0) | reports.changes(_STATE)
     starts[:1] = True
-    for name in set(_STATE) & set(reports.names):
-        values = np.nan_to_num(reports[name])
-        starts[1:] |= (values[1:] != values[:-1]).any(axis=tuple(range(1, values.ndim)))
     return starts
 
 

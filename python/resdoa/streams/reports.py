@@ -190,6 +190,15 @@ class Reports:
         told = self.records["rx_time"][:, 0] + self.records["rx_time"][:, 1]
         return np.where(np.isnan(told), counted, told)
 
+    def changes(self, names: Iterable[str]) -> np.ndarray:
+        """[N - 1] true where a report differs from the one before in any of these fields."""
+        changed = np.zeros(max(len(self) - 1, 0), bool)
+        for name in set(names) & set(self.names):
+            later, earlier = self.records[name][1:], self.records[name][:-1]
+            differs = (later != earlier) & ~(np.isnan(later) & np.isnan(earlier))
+            changed |= differs.any(axis=tuple(range(1, differs.ndim)))
+        return changed
+
     def with_fields(self, **fields: Any) -> "Reports":
         """A copy with these fields added, replaced or, if None, removed. It has no dwells."""
         return self.from_fields(**{name: self.records[name] for name in self.names} | fields)
