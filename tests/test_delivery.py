@@ -59,7 +59,11 @@ def finder_of(top, x=SIGNAL, repeat=False, **options):
 
 
 def test_batch_and_doa_carry_the_same_reports_to_us_and_to_others():
-    top, by_doa, by_batch, by_dictionaries, store = gr.top_block(), *(Collector() for _ in range(3)), blocks.message_debug()
+    top, by_doa, by_batch, by_dictionaries, store = (
+        gr.top_block(),
+        *(Collector() for _ in range(3)),
+        blocks.message_debug(),
+    )
     finder = finder_of(top)
     top.msg_connect(finder, "doa", by_doa, "doa")
     top.msg_connect(finder, "batch", by_batch, "doa")
@@ -156,6 +160,8 @@ while True:
         signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
         resource.setrlimit(resource.RLIMIT_FSIZE, (5000, 5000))
 
-    done = subprocess.run([sys.executable, "-B", "-c", program], preexec_fn=fill_the_disk, capture_output=True, text=True)
+    done = subprocess.run(
+        [sys.executable, "-B", "-c", program], preexec_fn=fill_the_disk, capture_output=True, text=True
+    )
     content = (tmp_path / "log.csv").read_text()
     assert "log.csv" in done.stderr.splitlines()[-1] and content.endswith(",2\n") and content.count("\n") % 14 == 1

@@ -133,7 +133,9 @@ def test_reports_carry_the_position_from_tags_or_from_a_track(tmp_path):
     assert [(r.get("latitude"), r.get("heading"), r["stale_fix"]) for r in reports] == [
         (48, 10, False), (49, None, False), (49, None, False), (None, None, True),
     ]  # fmt: skip
-    (track := tmp_path / "drive.csv").write_text("time,latitude,longitude,heading\n1.8e9,48,-3,350\n1800000002,48.002,-3,30\n")
+    (track := tmp_path / "drive.csv").write_text(
+        "time,latitude,longitude,heading\n1.8e9,48,-3,350\n1800000002,48.002,-3,30\n"
+    )
     finder = resdoa.direction_finder(text(ULA2), sample_rate=1e3, position=track)
     _, reports = find(x, finder, [time_tag(0, 1.8e9)])
     assert [report["heading"] for report in reports] == [355, 5, 15, 25] and reports[0]["mirror_axis"] == 90

@@ -27,8 +27,8 @@ class covariance(Block):
     """One covariance matrix R = X X^H / T for each window of L coherent streams.
 
     The output is a vector of L x L complex values, row after row. ``windows`` tags give the estimator each window's
-    place, time, frequency and independent samples. No window spans a retune or a gap in ``rx_time``. Message input ``command`` takes
-    ``freq``, ``offset`` and ``bandwidth``.
+    place, time, frequency and independent samples. No window spans a retune or a gap in ``rx_time``. Message input
+    ``command`` takes ``freq``, ``offset`` and ``bandwidth``.
 
     Args:
         channels: Number of input streams, L.

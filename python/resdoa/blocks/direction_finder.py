@@ -47,7 +47,7 @@ class direction_finder(HierarchicalBlock):
         elevation: Also estimate elevation, on an array that is not a line.
         sector: From and to, in degrees clockwise: where sources are known to be.
         window_seconds: A window's length in time, in place of ``snapshots``. It needs the sample rate or its tag.
-        position: Where the array is: ``(latitude, longitude, heading)``, ``"gpsd"``, ``"nmea:DEVICE"`` or a track's file.
+        position: Where the array is: ``(latitude, longitude, heading)``, ``"gpsd"``, ``"nmea:DEVICE"`` or a track.
         dwell_seconds: The longest time over which a bearing for people to read is summed, or None for no dwells.
 
     Attributes:

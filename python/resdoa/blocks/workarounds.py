@@ -47,7 +47,7 @@ def blocks_by_alias() -> dict[str, Any]:
     A message port names its subscribers only by alias, and GNU Radio's own registry is not open to Python.
     """
     blocks = (reference() for reference in _connected.valuerefs())
-    return {block.alias(): block for block in blocks if hasattr(block, "nmsgs")}
+    return {block.alias(): block for block in blocks if block is not None and hasattr(block, "nmsgs")}
 
 
 def has_ended(block: Any) -> bool:

@@ -123,7 +123,7 @@ def _rows(table: Table) -> tuple[Reports, np.ndarray]:
     kept = has_source | ~np.isnan(numbers["offset"])
     for name in REQUIRED:
         needed = has_source if isinstance(FIELDS[name], PerSource) else kept
-        for row in np.flatnonzero(needed & ~np.isfinite(numbers[name].ravel())):
+        for row in np.flatnonzero(needed & ~np.isfinite(numbers[name].ravel())).tolist():
             raise table.error(row, FIELDS[name].column or name, "the row needs a number there")
     fields = {name: np.where(np.isnan(array), FIELDS[name].absent, array)[kept] for name, array in numbers.items()}
     names = {text: _unescaped(text.strip()) for text in set(table.texts("station"))}

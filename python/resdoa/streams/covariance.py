@@ -40,7 +40,13 @@ class CovarianceStream:
     """
 
     def __init__(
-        self, channels: int, snapshots: int = 500, overlap: int = 0, averaging: int = 1, remove_dc: bool = True, sample_rate: float | None = None
+        self,
+        channels: int,
+        snapshots: int = 500,
+        overlap: int = 0,
+        averaging: int = 1,
+        remove_dc: bool = True,
+        sample_rate: float | None = None,
     ) -> None:
         self.channels = n = checks.whole("channels", channels, 2, checks.MAX_ELEMENTS)
         self.snapshots = checks.whole("snapshots", snapshots, 1, checks.MAX_SNAPSHOTS)

@@ -27,7 +27,14 @@ CURRENT, OTHER = 0, 1
 # For each of two levels, the weight of its evidence and the samples in a row that have matched it. The other level is
 # a fall that is on trial or, if ``other_known``, the offset from before one too small to be sure of.
 STATE = np.dtype(
-    [("weights", "f8", 2), ("runs", "i8", 2), ("hold", "i8"), ("hold_left", "i8"), ("may_fall", "?"), ("other_known", "?")],
+    [
+        ("weights", "f8", 2),
+        ("runs", "i8", 2),
+        ("hold", "i8"),
+        ("hold_left", "i8"),
+        ("may_fall", "?"),
+        ("other_known", "?"),
+    ],
     align=True,
 )
 
@@ -60,7 +67,9 @@ def remove_offset(products: Any, sums: Any, length: int, levels: Any, state: Any
     left = 0.0
     for i in range(n):
         for j in range(i, n):
-            products[i, j] -= (sums[i] - length * offsets[i]) * offsets[j].conjugate() + offsets[i] * sums[j].conjugate()
+            products[i, j] -= (sums[i] - length * offsets[i]) * offsets[j].conjugate() + offsets[i] * sums[
+                j
+            ].conjugate()
         left += products[i, i].real
     if left < 1e-5 * raw:  # nothing but rounding error
         for i in range(n):

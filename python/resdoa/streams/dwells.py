@@ -110,7 +110,9 @@ class Dwelling:
             over = silent | (np.abs(wrap(headings[index:stop] - dwell.heading)) > MOST_TURN_DEG)
             stop = index + int(over.argmax()) + 1 if over.any() else stop
             if count := np.count_nonzero(heard[index:stop]):
-                summed = covariances[index:stop] if count == stop - index else covariances[index:stop][heard[index:stop]]
+                summed = (
+                    covariances[index:stop] if count == stop - index else covariances[index:stop][heard[index:stop]]
+                )
                 dwell.total += summed.sum(axis=0, dtype=complex)
                 dwell.end, dwell.snapshots = last_heard[stop - index - 1], dwell.snapshots + count * run.fresh_snapshots
                 dwell.overdrive |= bool(run.tags.overdrive)

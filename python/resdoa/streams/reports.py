@@ -214,7 +214,7 @@ class Reports:
             field = FIELDS[key]
             return np.full((len(self), *field.shape(self.records["angles"].shape[1])), field.absent, field.dtype)
         if isinstance(key, int | np.integer):
-            return next(iter(Reports(self.records[[key]])))
+            return next(iter(Reports(self.records[[int(key)]])))
         return Reports(self.records[key])
 
     def __iter__(self) -> Iterator[Report]:

@@ -169,9 +169,7 @@ class WindowRun:
         if not windows:
             return self
         start, rate, samples = self.tags.rx_time, self.tags.rx_rate, windows * self.step
-        tags = (
-            self.tags if start is None else replace(self.tags, rx_time=start.plus(samples / rate) if rate else None)
-        )
+        tags = self.tags if start is None else replace(self.tags, rx_time=start.plus(samples / rate) if rate else None)
         return replace(self, offset=self.offset + samples, tags=tags)
 
     def continues(self, expected: "WindowRun") -> bool:

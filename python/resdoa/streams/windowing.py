@@ -89,7 +89,8 @@ class Windowing:
         """Take in the tags on the next sample."""
         if tags.rx_rate and self.channel and not math.isclose(tags.rx_rate, self.channel.sample_rate, rel_tol=1e-3):
             raise ParameterError(
-                f"the stream runs at {tags.rx_rate:.9g} S/s, not {self.channel.sample_rate:.9g}: correct the sample rate"
+                f"the stream runs at {tags.rx_rate:.9g} S/s, not {self.channel.sample_rate:.9g}: "
+                "correct the sample rate"
             )
         if tags.overdrive is not None:
             self._overdriven_until = math.inf if tags.overdrive else min(self._overdriven_until, self.offset)
@@ -197,7 +198,7 @@ class Windowing:
             max(round(samples * share), min(samples, LEAST_SNAPSHOTS)),
             tags,
             channel.offset if channel else 0.0,
-            channel and channel.bandwidth,
+            channel.bandwidth if channel else None,
             stream.snapshots * self._decimation,
             averaged,
         )

@@ -84,7 +84,8 @@ class Tracker:
         keys, groups = np.fmax(reports["rx_freq"], -1) + 1j * reports["calibrated"], []
         for key in keys[:1] if (keys == keys[:1]).all() else np.unique(keys):
             name = key.real, int(key.imag), axes
-            channel = self._channels[name] = self._channels.pop(name, None) or _new_channel(axes)
+            channel = self._channels.pop(name) if name in self._channels else _new_channel(axes)
+            self._channels[name] = channel  # last, as the one heard most recently
             groups.append((channel, np.flatnonzero(keys == key)))
         while len(self._channels) > MAX_CHANNELS:
             del self._channels[next(iter(self._channels))]
