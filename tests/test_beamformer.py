@@ -140,6 +140,18 @@ def test_silence_bad_samples_and_a_dead_channel():
     assert np.isfinite(output).all() and scene.loss_db(output) < 0.3
 
 
+@pytest.mark.parametrize("scale", [1e-18, 1, 1e18])
+def test_signals_with_no_noise_pass_whole(scale):
+    tones = np.exp(2j * np.pi * np.outer([0, 0.125, 0.25], np.arange(6_000)))
+    for count in (1, 2, 3):
+        samples = scale * CIRCLE.steering([0, 90, -120][:count]).T @ tones[:count]
+        output = Beam(CIRCLE).process(samples)[3_000:].astype(complex) / scale
+        assert np.abs(output) == pytest.approx(1, abs=0.02)
+    impulse = np.zeros((5, 3_000))
+    impulse[3, 10] = scale
+    assert np.isfinite(Beam(CIRCLE).process(impulse)).all()
+
+
 @pytest.mark.parametrize("decimation", [1, 7, None])
 def test_the_channel_is_mixed_to_zero_on_time_however_it_is_cut_and_retuned(decimation):
     converter, times = Downconverter(2, Channel(1e6, -210e3, 25e3), decimation), np.arange(14_000)

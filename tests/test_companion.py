@@ -77,7 +77,7 @@ def compiled(tmp_path_factory):
     folder = tmp_path_factory.mktemp("examples")
     paths = os.pathsep.join([str(ROOT / "grc"), f"{gr.prefix()}/share/gnuradio/grc/blocks"])
     done = subprocess.run(
-        ["grcc", "-o", folder, *ROOT.glob("examples/*.grc")],
+        ["grcc", "-o", folder, *ROOT.glob("examples/*.grc"), *ROOT.glob("tests/data/flowgraphs-v1/*.grc")],
         env={**os.environ, "GRC_BLOCKS_PATH": paths},
         capture_output=True,
         text=True,
@@ -239,3 +239,13 @@ def test_a_remote_estimator_can_join_late(example):
         with running(top):
             settle(reports, None)
     assert reports[-1].rx_freq == 433.92e6
+
+
+def test_flowgraphs_that_version_0_1_saved_still_run(example):
+    """Companion stored every default in them, with 0 for what was unset."""
+    with Heimdall(1, angle=30, length=30_000) as server:
+        kraken = example("saved_kraken_uca", port=("port=0", f"port={server.port}"))
+        for top, angles in ((example("saved_record"), None), (kraken, [30])):
+            reports = listen(top.finder)
+            with running(top):
+                settle(reports, angles)

@@ -50,7 +50,7 @@ def separate(samples: np.ndarray, covariance: np.ndarray, manifold: Manifold) ->
         output_noise = (unmixing * noise / levels) @ unmixing.conj().T
         leakage = measure_leakage(unmixing.astype(np.complex64) @ whitened, output_noise)
         step = _gauss_newton_step(leakage, colouring @ mixing, manifold)
-        size = np.linalg.norm(step, 2)
+        size = float(np.linalg.norm(step, 2))
         mixing = mixing + mixing @ step * (LONGEST_STEP / max(size, LONGEST_STEP))
         mixing = mixing * np.linalg.norm(np.linalg.inv(mixing), axis=1)
         if size < SETTLED_STEP:

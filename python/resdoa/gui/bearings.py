@@ -52,10 +52,15 @@ class Bearings:
 
     def take(self, reports: Reports, now: float) -> list[Report]:
         """Take in a batch that is not empty, and return the reports that were read."""
-        rows = _last_of_each_identity(reports) if "ids" in reports.names else _fullest(reports)
+        counts = reports.counts
+        agreed = int(np.minimum(counts[1:], counts[:-1]).max(initial=0))  # most sources in two reports running
+        if "ids" in reports.names:
+            rows = _last_of_each_identity(reports)
+        else:  # the fullest report may hold a burst that is over by the batch's end
+            rows = np.flatnonzero(counts == agreed if agreed else counts > 0)[-1:]
         read = list(reports[np.union1d(rows, [len(reports) - 1]).astype(int)])
         for report in read:
-            self._take_report(report, now, is_repeated=report is not read[-1] and np.sum(reports.counts > 0) > 1)
+            self._take_report(report, now, is_repeated=len(report.angles) <= agreed)
         return read
 
     def shown(self, now: float) -> list[Bearing]:
@@ -117,10 +122,3 @@ def _bearing(report: Report, index: int, now: float, is_repeated: bool) -> Beari
 def _last_of_each_identity(reports: Reports) -> np.ndarray:
     rows, columns = (indices[::-1] for indices in np.nonzero(reports["ids"]))
     return rows[np.unique(reports["ids"][rows, columns], return_index=True)[1]]
-
-
-def _fullest(reports: Reports) -> np.ndarray:
-    """The last row with the most sources that two neighbouring rows agree on, or else with any, to catch a burst."""
-    counts = reports.counts
-    agreed = np.minimum(counts[1:], counts[:-1]).max(initial=0)
-    return np.flatnonzero(counts == agreed if agreed else counts > 0)[-1:]

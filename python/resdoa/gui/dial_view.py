@@ -14,7 +14,7 @@ from .compass_rose import FADED, CompassRose, tinted
 
 HUB = 0.06  # radius of a zero in the spectrum
 LEAST_WEDGE_DEG, WIDEST_WEDGE_DEG = 0.5, 45
-LABEL_RADIUS = 0.6
+LABEL_RADIUS, MOST_LABELS = 0.6, 10
 TEXT_SECONDS = 0.3  # digits that change at every frame cannot be read
 SNAP_DEG = 8.0  # a click this near a bearing means that bearing
 HUE_STEP_DEG = 5
@@ -76,8 +76,9 @@ class DialView(CompassRose):
             self.clicked.emit(angle, None)
 
     def _draw_labels(self, painter: QtGui.QPainter) -> None:
+        foremost = sorted(self.bearings, key=lambda bearing: (not bearing.is_fresh(self.now), -bearing.snr_db))
         # In a steady order, or labels would swap places whenever their strengths do.
-        ordered = sorted(self.bearings, key=lambda bearing: (not bearing.is_fresh(self.now), bearing.angle))
+        ordered = sorted(foremost[:MOST_LABELS], key=lambda bearing: (not bearing.is_fresh(self.now), bearing.angle))
         angles, written_angles = [bearing.angle for bearing in ordered], [angle for angle, _ in self._texts]
         has_moved = len(angles) != len(written_angles) or not np.allclose(angles, written_angles, 0, SNAP_DEG)
         if has_moved or self.now - self._written > TEXT_SECONDS:

@@ -101,7 +101,7 @@ class SimulatedStream:
         wave = waveform.next(since, source.duration or source.period or USUAL_SWEEP_SECONDS) * envelope
         hops = repeats.astype(int) % len(source.hops) if len(source.hops) > 1 else np.zeros(1, int)
         emissions = []
-        for hop in np.flatnonzero(np.bincount(hops)):
+        for hop in np.flatnonzero(np.bincount(hops)).tolist():
             offset = self._offset(index, source, frequency) + source.hops[hop]
             own = wave * (hops == hop)
             if abs(offset) <= self._sample_rate / 2 and own.any():
