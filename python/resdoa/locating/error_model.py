@@ -20,15 +20,16 @@ POSITION_SIGMA_METRES = 5.0
 MOUNTING_SIGMA, COMPASS_SIGMA = np.radians(4.5), np.radians(2.0)
 PATTERN_SIGMAS = np.radians([1.2, 1.0, 0.5])  # of the first harmonics of the error round the array
 LAG_SIGMA_SECONDS = 0.6
+GUIDING_SIGMA = 0.2
 # What the surroundings add to an array's own error bar. A fixed station's includes its mounting, which it cannot learn.
-ROVING_FLOOR, FIXED_FLOOR = np.radians(2.0), np.radians(2.5)
+ROVING_FLOOR, FIXED_FLOOR = np.radians(2.0), np.radians(2.0)
 
 # For each clue, the mean and spread of theta, then of eta. The means are those fitted on simulation/hunts.py.
 CLUES = {
-    "constant": (0.0, 0.6, 2.0, 1.2),
-    "sigma": (-0.3, 0.3, -0.5, 0.7),
-    "shadow": (0.3, 0.2, -0.5, 0.5),
-    "weaker": (0.1, 0.3, -1.5, 1.0),
+    "constant": (-0.1, 0.5, 3.0, 1.0),
+    "sigma": (-0.5, 0.3, -0.5, 0.7),
+    "shadow": (0.3, 0.2, -0.8, 0.5),
+    "weaker": (0.1, 0.3, -2.0, 1.0),
     "misfit": (0.1, 0.2, 0.0, 0.5),
     "turn": (0.3, 0.3, -0.5, 0.7),
     "rarity": (0.0, 0.1, -0.5, 0.5),
@@ -61,7 +62,7 @@ def clues(sightings: Sightings) -> np.ndarray:
     columns = {
         "constant": 1.0,
         "sigma": (log_sigmas - np.median(log_sigmas)) * (sightings.headings != 0),
-        "weaker": np.tanh(sightings.weaker_db / 3),
+        "weaker": np.tanh(sightings.weaker_db / 3) * np.where(sightings.roving, 1, 0.3),
         "misfit": 2 * (np.median(sightings.fit) - sightings.fit),
         "turn": np.log1p(np.maximum(sightings.turns - 3 * np.median(sightings.turns), 0) / np.radians(8)),
         "rarity": -np.log(sightings.shares),
@@ -69,20 +70,31 @@ def clues(sightings: Sightings) -> np.ndarray:
     return np.column_stack([np.broadcast_to(columns.get(name, 0.0), len(sightings)) for name in CLUES])
 
 
-def repeated_errors(sightings: Sightings) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """B [S, C, P] for each bearing that a sighting could be, beta's spreads [P], and each column's station if it is
-    a mounting, else -1."""
-    columns: list[tuple[np.ndarray, float, int]] = []
-    angles = np.exp(1j * sightings.bearings) * sightings.headings.conj()[:, None]
-    for station in np.unique(sightings.stations[sightings.roving]):
-        own = np.broadcast_to((sightings.stations == station)[:, None], angles.shape)
-        if not angles[own].any():
-            columns.append((own, COMPASS_SIGMA, station))
-            continue
-        columns += [(own, MOUNTING_SIGMA, station), (own * sightings.swings[:, None], LAG_SIGMA_SECONDS, -1)]
-        for order, sigma in enumerate(PATTERN_SIGMAS, 1):
-            columns += [(own * part(angles**order), sigma, -1) for part in (np.real, np.imag)]
-    if not columns:
-        return np.zeros((*angles.shape, 0)), np.zeros(0), np.zeros(0, int)
-    basis, spreads, stations = zip(*columns, strict=True)
-    return np.stack(basis, axis=-1).astype(float), np.array(spreads), np.array(stations)
+class RepeatedErrors:
+    """The columns of B: for each roving station its mounting and, if it is an array, its GPS's lag and its pattern.
+
+    Attributes:
+        spreads: [P] of beta's prior.
+        mounted: [P] the station whose mounting error a column is, or -1.
+    """
+
+    def __init__(self, sightings: Sightings) -> None:
+        self._sightings = sightings
+        array_spreads = [MOUNTING_SIGMA, LAG_SIGMA_SECONDS, GUIDING_SIGMA, *np.repeat(PATTERN_SIGMAS, 2)]
+        columns = []
+        for station in np.unique(sightings.stations[sightings.roving]):
+            is_array = sightings.headings[sightings.stations == station].any()
+            columns += [(station, *column) for column in enumerate(array_spreads if is_array else [COMPASS_SIGMA])]
+        stations, kinds, self.spreads = np.reshape(columns, (-1, 3)).T
+        self._kinds, self._owned = kinds.astype(int), sightings.stations[:, None] == stations
+        self.mounted = np.where(kinds == 0, stations, -1).astype(int)
+
+    def basis(self, towards: np.ndarray, scales: np.ndarray) -> np.ndarray:
+        """B [S, P] for a transmitter in the directions ``towards`` [S].
+
+        The pattern follows the true angle. On the measured one, it could explain each error by that error itself.
+        """
+        angles = np.exp(1j * towards) * self._sightings.headings.conj()
+        harmonics = np.cumprod(np.repeat(angles[:, None], len(PATTERN_SIGMAS), axis=1), axis=1)
+        shapes = np.column_stack([np.ones(len(angles)), self._sightings.swings, scales * harmonics[:, 1].imag, harmonics.view(float)])
+        return shapes[:, self._kinds] * self._owned

@@ -2,7 +2,7 @@
 """One transmitter fitted to the sightings, together with their errors, by expectation maximisation."""
 
 import numpy as np
-from scipy.special import expit, logsumexp
+from scipy.special import logsumexp
 
 from ..arrays.directions import wrap
 from . import error_model as model
@@ -14,21 +14,31 @@ CHART_SIGMA = 1.5  # no hypothesis is vaguer than this on the chart
 LONGEST_STEP, SETTLED = 0.4, 0.03  # on the chart; in standard errors
 FALL_DB, FALL_SPREAD_DB = 28.0, 8.0  # the SNR's fall over a decade of range
 LEAST_SHADOWING_DB, SHADOWING_WEIGHT, RANGE_LAW_CHANCE = 3.0, 0.4, 0.8
+ALIGNED_SCALES = 2.5
 RHYTHM_NATS = 6.0
 MANY_SIGHTINGS = 40  # with fewer, the errors' own size is uncertain enough to matter
 
 
 class Problem:
-    """Sightings, with what every hypothesis about them shares."""
+    """Sightings, with what every hypothesis about them shares.
+
+    Attributes:
+        firsts: [P] the first sighting of each place.
+    """
 
     def __init__(self, sightings: Sightings) -> None:
         self.sightings = sightings
         self.sigmas, self.clues = model.base_sigmas(sightings), model.clues(sightings)
-        self.basis, self.spreads, self.mounted = model.repeated_errors(sightings)
+        self.repeated = model.RepeatedErrors(sightings)
+        self.firsts = np.flatnonzero(np.diff(sightings.places, prepend=-1))
         self.ranging = sightings.roving & np.isfinite(sightings.snr_db)
         self.levels = np.where(self.ranging, sightings.snr_db, 0.0)
         self.by_station = (sightings.stations == np.unique(sightings.stations[self.ranging])[:, None]) & self.ranging
         self.neighbours = sightings.nearness * (1 - np.eye(len(sightings.nearness), dtype=np.float32))
+
+    def winning(self, odds: np.ndarray) -> np.ndarray:
+        """[S] the chance that each sighting is its place's one direct ray, from its ``odds`` against there being none."""
+        return odds / (1 + np.add.reduceat(odds, self.firsts))[self.sightings.places]
 
 
 class Hypothesis:
@@ -44,9 +54,11 @@ class Hypothesis:
 
     def __init__(self, problem: Problem, weights: np.ndarray, spot: complex, mountings: np.ndarray) -> None:
         self.problem, self.weights, self.spot = problem, weights, spot
-        self.biases = np.where(problem.mounted >= 0, mountings[problem.mounted], 0.0)
+        self.biases = np.where(problem.repeated.mounted >= 0, mountings[problem.repeated.mounted], 0.0)
         self.scale_terms, self.odds_terms, self.clues = SCALE_MEANS.copy(), ODDS_MEANS.copy(), problem.clues.copy()
-        self._settled = False
+        self._place_weights = np.maximum.reduceat(weights, problem.firsts)
+        self._shares = weights / (np.add.reduceat(weights, problem.firsts)[problem.sightings.places] + 1e-12)
+        self._weights, self._settled = self._place_weights[problem.sightings.places], False
         self._expect()
 
     @property
@@ -56,14 +68,26 @@ class Hypothesis:
     @property
     def support(self) -> float:
         """How many independent sightings it explains."""
-        return float(self.weights @ self.direct)
+        return float(self._weights @ self.direct)
 
     @property
     def mountings(self) -> np.ndarray:
         """Each station's mounting error, or 0 where it cannot be learned."""
-        mountings, mounted = np.zeros(self.problem.sightings.stations.max() + 1), self.problem.mounted
+        mountings, mounted = np.zeros(self.problem.sightings.stations.max() + 1), self.problem.repeated.mounted
         mountings[mounted[mounted >= 0]] = self.biases[mounted >= 0]
         return mountings
+
+    @property
+    def aligned(self) -> np.ndarray:
+        """[S] which sightings point at it, whatever their weight."""
+        return np.abs(self._misses) < ALIGNED_SCALES * self._scales
+
+    def redundancy(self) -> float:
+        """How much more its misses agree over long stretches than the weights allow for."""
+        sightings = self.problem.sightings
+        scores = self.direct * self._trust * self._misses / self._scales
+        sums = np.bincount(sightings.places, self.weights * scores)
+        return float(sums @ sightings.stretches @ sums / (self.weights @ scores**2 + 1e-9))
 
     def refine(self, rounds: int) -> "Hypothesis":
         for _ in range(rounds * (not self._settled)):
@@ -87,15 +111,17 @@ class Hypothesis:
         misses = np.abs(wrap(swept - shifts @ self._basis.T.astype(np.float32) + self._misses.astype(np.float32), TURN))
         ranges = np.maximum(np.abs(steps), 1)
         blur = (model.POSITION_SIGMA_METRES / ranges) ** 2
-        direct, stray = (self._chances / sightings.choices).astype(np.float32), (1 - self._chances).astype(np.float32)
+        odds = self._odds.astype(np.float32)
         by_scale = []
         offsets, log_step = self._scale_offsets()
         for offset in offsets:
             scales = np.sqrt((self._own_scales * np.exp(offset)).astype(np.float32) ** 2 + blur)
-            likelihoods = np.log(stray + direct * model.direct_density(misses, scales)) @ self.weights
+            ratios = np.add.reduceat(odds * model.direct_density(misses, scales), problem.firsts, axis=1)
+            likelihoods = np.log(1 + ratios) @ self._place_weights
             by_scale.append(likelihoods - 0.5 * ((self.scale_terms[0] + offset - SCALE_MEANS[0]) / SCALE_SPREADS[0]) ** 2)
-        priors = model.log_student((self.biases + shifts) / problem.spreads).sum(axis=1) + sightings.log_prior(spots)
+        priors = model.log_student((self.biases + shifts) / problem.repeated.spreads).sum(axis=1) + sightings.log_prior(spots)
         priors -= 0.5 * np.sum(((self.scale_terms - SCALE_MEANS) / SCALE_SPREADS)[1:] ** 2)
+        priors -= np.log1p(np.add.reduceat(self._odds * sightings.choices, problem.firsts)) @ self._place_weights
         priors -= 0.5 * np.sum(((self.odds_terms - ODDS_MEANS) / ODDS_SPREADS) ** 2)
         return logsumexp(by_scale, axis=0) + log_step + priors + self._range_law(ranges)[0] + self._rhythm()
 
@@ -104,14 +130,14 @@ class Hypothesis:
         problem, sightings = self.problem, self.problem.sightings
         self._steps = self.point - sightings.points
         self._towards, self._ranges = np.angle(self._steps), np.maximum(np.abs(self._steps), 1)
-        misses = wrap(self._towards[:, None] - sightings.bearings - problem.basis @ self.biases, TURN)
-        chosen = np.arange(len(misses)), np.abs(misses).argmin(axis=1)
-        self._misses, self._basis = misses[chosen], problem.basis[chosen]
         self._own_scales = np.minimum(problem.sigmas * np.exp(self.clues @ self.scale_terms), 1.0)
+        self._basis = problem.repeated.basis(self._towards, self._own_scales)
+        misses = wrap((self._towards - self._basis @ self.biases)[:, None] - sightings.bearings, TURN)
+        self._misses = misses[np.arange(len(misses)), np.abs(misses).argmin(axis=1)]
         self._scales = np.hypot(self._own_scales, model.POSITION_SIGMA_METRES / self._ranges)
-        self._chances = expit(np.clip(self.clues @ self.odds_terms, -12, 6))
-        direct = self._chances / sightings.choices * model.direct_density(self._misses, self._scales)
-        self.direct = direct / (direct + 1 - self._chances)
+        odds = self._shares * np.exp(np.clip(self.clues @ self.odds_terms, -12, 6))
+        self._chances, self._odds = problem.winning(odds), odds / sightings.choices
+        self.direct = problem.winning(self._odds * model.direct_density(self._misses, self._scales))
         self._trust = (FREEDOM + 1) / (FREEDOM + (self._misses / self._scales) ** 2)
 
     def _move(self) -> tuple[float, np.ndarray]:
@@ -120,8 +146,8 @@ class Hypothesis:
         nudged = sightings.from_chart(self.spot + np.array([1e-6, 1e-6j]))
         slopes = ((nudged - self.point) * 1e6 * (self._steps.conj() / self._ranges**2)[:, None]).imag
         design = np.c_[slopes, -self._basis]
-        precisions = self.weights * self.direct * self._trust / self._scales**2
-        bias_precisions = (FREEDOM + 1) / (FREEDOM * problem.spreads**2 + self.biases**2)
+        precisions = self._weights * self.direct * self._trust / self._scales**2
+        bias_precisions = (FREEDOM + 1) / (FREEDOM * problem.repeated.spreads**2 + self.biases**2)
         information = (design.T * precisions) @ design + np.diag(np.r_[[CHART_SIGMA**-2] * 2, bias_precisions])
         covariance = np.linalg.inv(information)
         step = -covariance @ (design.T @ (precisions * self._misses) + np.r_[0, 0, bias_precisions * self.biases])
@@ -130,14 +156,13 @@ class Hypothesis:
         self.spot, self.biases = spot * min(1, sightings.rim / (abs(spot) + 1e-12)), self.biases + step[2:]
         self.covariance = covariance[:2, :2]
         self._bias_response = np.linalg.solve(information[2:, 2:], self._basis.T * precisions).T
-        self._influence = (design @ covariance[:, :2]) * (precisions * self._misses)[:, None]
         return float(np.sqrt(step @ information @ step)), np.sum((design @ covariance) * design, axis=1)
 
     def _learn_errors(self, leverages: np.ndarray) -> float:
         """A scoring step of theta and eta. Returns the greatest change in theta."""
         self.clues[:, model.SHADOW] = np.clip(-self._range_law(self._ranges[None])[1][0] / 6, -2, 3)
         self.clues[:, model.UNREST] = self._unrest()
-        clues, explained = self.clues, self.weights * self.direct
+        clues, explained = self.clues, self._weights * self.direct
         # A fit shrinks its own misses. Adding back their variance keeps three bearings from seeming perfect.
         excess = self._trust * (self._misses**2 + np.minimum(leverages, self._scales**2)) / self._scales**2 - 1
         own_share = (self._own_scales / self._scales) ** 2
@@ -146,7 +171,7 @@ class Hypothesis:
         )
         odds_step = _scoring_step(
             clues,
-            self.weights * (self.direct - self._chances),
+            self._weights * (self.direct - self._chances),
             self.weights * np.maximum(self._chances * (1 - self._chances), 0.1),
             self.odds_terms - ODDS_MEANS,
             ODDS_SPREADS,
@@ -167,7 +192,7 @@ class Hypothesis:
     def _range_law(self, ranges: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The log odds [G] that a roving station's SNR falls with these ``ranges`` [G, S], and its misfits in dB."""
         problem = self.problem
-        weights = SHADOWING_WEIGHT * self.weights * self.direct * problem.ranging + 1e-12
+        weights = SHADOWING_WEIGHT * self._weights * self.direct * problem.ranging + 1e-12
         if not problem.ranging.any():
             return np.zeros(len(ranges)), np.zeros(ranges.shape)
         means = (problem.by_station * weights).T / (problem.by_station @ weights)
@@ -185,7 +210,7 @@ class Hypothesis:
     def _rhythm(self) -> float:
         """The log odds from fixed stations hearing it at the same times."""
         sightings = self.problem.sightings
-        shares = self.weights * self.direct * ~sightings.roving
+        shares = self._weights * self.direct * ~sightings.roving
         rhythms = (sightings.stations == np.unique(sightings.stations)[:, None]) * shares @ sightings.rhythms
         agreement = np.sum(rhythms.sum(axis=0) ** 2) - np.sum(rhythms**2)
         return float(RHYTHM_NATS * agreement / max(shares.sum(), 2))

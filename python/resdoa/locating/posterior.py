@@ -13,7 +13,6 @@ PROPOSAL_FREEDOM, PROPOSAL_WIDTH = 2.0, 1.5
 FEW_SIGHTINGS = 25  # with fewer, the transmitter may be far from every peak
 WORST_DIP = 3.0  # nats under the peak at which the median has fallen between two peaks
 GOLDEN = (5**0.5 - 1) / 2
-TEMPER = 1.0
 
 
 class Posterior:
@@ -29,8 +28,7 @@ class Posterior:
     def __init__(self, rivals: Sequence[Hypothesis]) -> None:
         self.best, self._rivals = rivals[0], rivals
         self._sightings = sightings = self.best.problem.sightings
-        self._temperature = TEMPER
-        proposals = [_Student(rival.spot, rival.covariance * self._temperature, SAMPLES) for rival in rivals]
+        proposals = [_Student(rival.spot, rival.covariance, SAMPLES) for rival in rivals]
         owners = list(rivals)
         if self.best.support < FEW_SIGHTINGS:
             proposals.append(_Student(self.best.spot, 16 * self.best.covariance, 2 * SAMPLES))
@@ -38,7 +36,6 @@ class Posterior:
             owners += [self.best] * 2
         spots = np.concatenate([proposal.spots for proposal in proposals])
         densities = np.concatenate([o.log_posterior(p.spots) for o, p in zip(owners, proposals, strict=True)])
-        densities = self._tempered(densities, spots)
         self.chances = softmax(densities - logsumexp([proposal.log_density(spots) for proposal in proposals], axis=0))
         spots = np.where(np.isfinite(densities), spots, 0)
         self.points, median = sightings.from_chart(spots), _geometric_median(spots, self.chances)
@@ -61,10 +58,7 @@ class Posterior:
         return self._log_density(spots) - np.log(np.sinh(2 * radii) / radii)
 
     def _log_density(self, spots: np.ndarray) -> np.ndarray:
-        return self._tempered(np.max([rival.log_posterior(spots) for rival in self._rivals], axis=0), spots)
-
-    def _tempered(self, densities: np.ndarray, spots: np.ndarray) -> np.ndarray:
-        return (densities + (self._temperature - 1) * self._sightings.log_prior(spots)) / self._temperature if self._temperature > 1 else densities
+        return np.max([rival.log_posterior(spots) for rival in self._rivals], axis=0)
 
 
 class _Student:

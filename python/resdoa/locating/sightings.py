@@ -17,6 +17,8 @@ from .tally import BEARING_BINS, LEAST_SIGMA, Tally, group, sum_by
 NARROWEST_PEAK, WIDEST_PEAK = 2.0, 12.0  # degrees rms over which a place's bearings are smoothed to find its peaks
 STANDING_METRES = 6.0  # places this close differ only by the GPS's wander
 SHADOW_METRES, SHADOW_SHARE = 50.0, 0.3  # how far errors are shared, and what share of their variance is
+NEAR_CHANCE, NEAR_SPANS = 0.8, 2.0
+STRETCH = 2.5
 LEAST_ROVING_PLACES = 6.0  # independent places that it takes to learn a station's mounting error
 LEAST_SPAN_METRES, LEAST_REACH_METRES = 20.0, 100e3
 
@@ -65,6 +67,7 @@ class Sightings:
     roving: np.ndarray
     rhythms: np.ndarray
     nearness: np.ndarray
+    stretches: np.ndarray
 
     @cached_property
     def middle(self) -> complex:
@@ -90,9 +93,12 @@ class Sightings:
         return self.middle + self.span * np.sinh(np.abs(spots)) * np.exp(1j * np.angle(spots))
 
     def log_prior(self, spots: np.ndarray) -> np.ndarray:
-        """The density on the chart of a transmitter that is as likely in any decade of range beyond the span."""
+        """Its density on the chart: either within a few spans, or as likely in any decade of range out to the rim."""
         radii = np.maximum(np.abs(spots), 1e-6)
-        density = np.tanh(radii) / radii / (2 * np.pi * np.log(np.cosh(self.rim)))
+        near = np.sinh(2 * radii) / NEAR_SPANS**2 / (1 + (np.sinh(radii) / NEAR_SPANS) ** 2) ** 2
+        anywhere = np.tanh(radii) / np.log(np.cosh(self.rim))
+        share = NEAR_CHANCE * (1 - LEAST_SPAN_METRES / self.span)  # one who has not moved has not shown the scale
+        density = (share * near + (1 - share) * anywhere) / (2 * np.pi * radii)
         return np.where(radii <= self.rim * 1.0001, np.log(density), -np.inf)
 
     def __len__(self) -> int:
@@ -124,7 +130,7 @@ def sightings_of(tally: Tally) -> Sightings:
     persistence = np.clip((counts - strays) / np.sqrt(commonest[places]), 0.01, 1)
 
     place_points = sum_by(places, points * counts, len(commonest)) / np.bincount(places, counts)
-    nearness = _nearness(place_points, place_keys[0])
+    nearness, stretches = _nearness(place_points, place_keys[0])
     independence = 1 / nearness.sum(axis=1)
     stations = np.unique(place_keys[0], return_inverse=True)[1]
     roving = np.bincount(stations, independence)[stations] >= LEAST_ROVING_PLACES
@@ -149,6 +155,7 @@ def sightings_of(tally: Tally) -> Sightings:
         roving=roving[places],
         rhythms=_rhythms(sum_by(members, tally.activity, len(places)), stations[places]),
         nearness=nearness,
+        stretches=stretches,
     )
 
 
@@ -172,7 +179,7 @@ def _nearness(points: np.ndarray, stations: np.ndarray) -> np.ndarray:
     # On a small plot the transmitter is near too, and so are the things that cause the errors.
     shadow = np.clip(np.median(distances) / 10, STANDING_METRES, SHADOW_METRES)
     same_spot = np.exp(-0.5 * np.minimum(distances / STANDING_METRES, 10) ** 2) * (stations == stations[:, None])
-    return (1 - SHADOW_SHARE) * same_spot + SHADOW_SHARE * np.exp(-np.minimum(distances / shadow, 50))
+    return (1 - SHADOW_SHARE) * same_spot + SHADOW_SHARE * np.exp(-np.minimum(distances / shadow, 50)), np.exp(-0.5 * np.minimum(distances / (STRETCH * shadow), 10) ** 2)
 
 
 def _rhythms(activity: np.ndarray, stations: np.ndarray) -> np.ndarray:

@@ -16,8 +16,9 @@ MOST_TRANSMITTERS = 8
 STARTS, FIXED_STARTS = 5, 10
 FIRST_ROUNDS, LAST_ROUNDS = 4, 30
 CONTENDING_NATS, RIVAL_NATS, TIED_NATS = 25.0, 12.0, 3.0
-LEAST_EVIDENCE = 2.5
+LEAST_EVIDENCE = 4.5
 LEAST_SHARE = 0.25
+USUAL_REDUNDANCY, LEAST_REDUNDANCY, SURE_SUPPORT = 0.4, 0.2, 15.0
 
 
 def find_transmitters(sightings: Sightings) -> list[tuple[Posterior, float]]:
@@ -33,10 +34,8 @@ def find_transmitters(sightings: Sightings) -> list[tuple[Posterior, float]]:
     tied = [other for other in readings[1:] if _evidence(other) > _evidence(chosen) - TIED_NATS]
     found = []
     for transmitter in chosen:
-        if len(chosen) == 1:
-            posterior = Posterior(firsts)
-        else:
-            posterior = Posterior(_alone(transmitter, [other for other in chosen if other is not transmitter]))
+        others = [other for other in chosen if other is not transmitter]
+        posterior = Posterior(_final_hypotheses(transmitter, others, firsts))
         # Two stations that hear two steady transmitters cannot tell which pair of crossings is the true one.
         doubts = [min(abs(other.point - posterior.point) for other in reading) for reading in tied if len(chosen) > 1]
         found.append((posterior, posterior.radius() + max(doubts, default=0.0)))
@@ -80,25 +79,27 @@ def _reading(first: Hypothesis) -> list[Hypothesis]:
 
 
 def _without(weights: np.ndarray, transmitter: Hypothesis) -> np.ndarray:
-    return weights * np.clip(1 - 2 * transmitter.direct, 0, 1)
+    return weights * np.clip(1 - 2 * transmitter.direct, 0, 1) * ~(transmitter.aligned & transmitter.problem.sightings.roving)
 
 
 def _is_another(candidate: Hypothesis, reading: list[Hypothesis]) -> bool:
     sightings = candidate.problem.sightings
     if candidate.support < LEAST_SHARE * reading[0].support:
         return False
-    if len(sightings.nearness) == 2:
-        return candidate.support > 1.2 and candidate.evidence > -1
-    return candidate.evidence > LEAST_EVIDENCE
+    heard_everywhere = np.bincount(sightings.places, candidate.aligned).all() and candidate.support > 1.2
+    return candidate.evidence > (-1 if heard_everywhere else LEAST_EVIDENCE)
 
 
 def _evidence(reading: list[Hypothesis]) -> float:
     return sum(transmitter.evidence for transmitter in reading)
 
 
-def _alone(transmitter: Hypothesis, others: list[Hypothesis]) -> list[Hypothesis]:
-    """The hypotheses about one transmitter, once the others have taken their share of the sightings."""
+def _final_hypotheses(transmitter: Hypothesis, others: list[Hypothesis], rivals: list[Hypothesis]) -> list[Hypothesis]:
+    """Fit one transmitter again, on the sightings that the others leave it, at the weight that its misses call for."""
     problem = transmitter.problem
-    odds = [h.direct / (1.001 - h.direct) for h in (transmitter, *others)]
+    odds = [hypothesis.direct / (1.001 - hypothesis.direct) for hypothesis in (transmitter, *others)]
     weights = problem.sightings.weights * np.clip(2 * (1 + odds[0]) / (1 + sum(odds)) - 0.5, 0, 1)
-    return _contenders([Hypothesis(problem, weights, transmitter.spot, transmitter.mountings)], LAST_ROUNDS, 0)
+    shown = transmitter.support / (transmitter.support + SURE_SUPPORT)
+    weights /= (max(transmitter.redundancy(), LEAST_REDUNDANCY) / USUAL_REDUNDANCY) ** shown
+    again = [Hypothesis(problem, weights, h.spot, h.mountings) for h in ([transmitter] if others else rivals)]
+    return _contenders(again, LAST_ROUNDS, RIVAL_NATS)

@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """A car's drive among buildings, as the covariances and GPS positions that it would record.
 
-A building near the car shadows the direct ray, and bends it round its nearer edge. Tall ones reflect, and the car's
-surroundings scatter. Every ray's phase follows its length, so a standing car hears the same mixture again and again.
+A building near the car shadows the direct ray, and bends it round its nearer edge. Tall ones reflect, the street
+guides, and the car's surroundings scatter. A ray's phase follows its length, so a standing car hears one fixed mixture.
 A point is metres north + 1j * metres east of ``HOME``.
 """
 
@@ -88,7 +88,7 @@ def simulate_hunt(
     channels = 10 ** (rng.normal(0, 0.4, array.elements) / 20) * np.exp(1j * rng.normal(0, 0.06, array.elements))
     covariances = np.tile(np.eye(array.elements, dtype=complex), (count, 1, 1))
     for index, transmitter in enumerate(transmitters):
-        bearings, amplitudes = _rays(rng, points, transmitter, buildings, radii, land)
+        bearings, amplitudes = _rays(rng, points, headings, transmitter, buildings, radii, land)
         responses = array.steering(bearings - (headings + mounting_error)[:, None])
         snr_db = rng.uniform(12, 32) - rng.uniform(20, 36) * np.log10(np.maximum(abs(transmitter - points), 50) / 1000)
         strength = 10 ** (np.minimum(snr_db, 55) / 20) * (1 if on is None else on[index])
@@ -110,6 +110,7 @@ def degrees_of(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 def _rays(
     rng: np.random.Generator,
     points: np.ndarray,
+    headings: np.ndarray,
     transmitter: complex,
     buildings: np.ndarray,
     radii: np.ndarray,
@@ -130,9 +131,14 @@ def _rays(
     place = np.unique(points, return_inverse=True)[1]
     scattered = rng.uniform(0, 2 * np.pi, (len(points), SCATTERERS))[place]
 
-    bearings = np.c_[direct + bend, np.angle(-outward), scattered]
-    levels_db = np.c_[-loss_db, reflected_db, np.full(scattered.shape, land.echo_db - 10) - loss_db[:, None] / 4]
-    lengths = np.c_[abs(transmitter - points), np.abs(outward) + abs(transmitter - tall), 100 * scattered]
+    scattered_db = np.full(scattered.shape, land.echo_db - 10) - loss_db[:, None] / 4
+    lengthwise = np.cos(direct - np.radians(headings))
+    guided, guided_db = np.radians(headings) + np.pi * (lengthwise < 0), land.echo_db - 8 + 6 * np.abs(lengthwise)
+
+    bearings = np.c_[direct + bend, guided, np.angle(-outward), scattered]
+    levels_db = np.c_[-loss_db, guided_db, reflected_db, scattered_db]
+    straight = np.abs(transmitter - points)
+    lengths = np.c_[straight, 1.3 * straight, np.abs(outward) + abs(transmitter - tall), 100 * scattered]
     return np.degrees(bearings), 10 ** (levels_db / 20) * np.exp(2j * np.pi * lengths / WAVELENGTH)
 
 
