@@ -23,16 +23,16 @@ parameters:
     default: 'resdoa'
   - id: latitude
     label: Latitude (deg)
-    dtype: real
-    default: '0'
+    dtype: raw
+    default: 'None'
   - id: longitude
     label: Longitude (deg)
-    dtype: real
-    default: '0'
+    dtype: raw
+    default: 'None'
   - id: heading
     label: Heading (deg)
-    dtype: real
-    default: '0'
+    dtype: raw
+    default: 'None'
   - id: sample_rate
     label: Sample Rate (Hz)
     dtype: real
@@ -47,10 +47,10 @@ inputs:
     optional: true
 
 asserts:
-  - ${ str(array).count(':') >= 2 }
+  - ${ resdoa.parse_array(array).elements >= 2 }
   - ${ 0 <= port <= 65535 }
-  - ${ -90 <= latitude <= 90 }
-  - ${ -180 <= longitude <= 180 }
+  - ${ latitude is None or -90 <= latitude <= 90 }
+  - ${ longitude is None or -180 <= longitude <= 180 }
   - ${ sample_rate > 0 }
 
 templates:
@@ -71,24 +71,25 @@ templates:
     - set_heading(${heading})
 
 documentation: |-
-  Serves bearings over HTTP: /DOA_value.html for the KrakenSDR app, /doa.xml for DF Aggregator, and /doa.json. A
-  bearing is served only once it has persisted, and never when marked uncalibrated.
+  Serves a live map with the transmitters' places at /, and bearings for other tools: /DOA_value.html for the KrakenSDR app, /doa.xml for DF Aggregator, and /doa.json.
+
+  Each bearing comes from half a second of signal, or from a whole burst. An uncalibrated or vague one is never served.
 
   Inputs:
-      doa: a Direction Finder's reports, or a Bearing Tracker's.
-      command: latitude, longitude or heading.
+  • doa: the reports of a Direction Finder, a Bearing Tracker or a survey.
+  • command: latitude, longitude, heading, or reset, which forgets the hunt so far.
 
   Outputs:
-      none.
+  • none.
 
   Parameters:
-      Array: an Antenna Array variable, or text such as 'uca:5:0.2m'.
-      Port: TCP port.
-      Listen On: 0.0.0.0 lets the whole network read the bearings and the position.
-      Station: its name.
-      Latitude (deg): north; can change while running.
-      Longitude (deg): east; can change while running.
-      Heading (deg): compass bearing of the array's forward direction; can change while running.
-      Sample Rate (Hz): times the windows that have no rx_time.
+  • Array: an Antenna Array variable, or text such as 'uca:5:0.2m'.
+  • Port: TCP port.
+  • Listen On: 0.0.0.0 lets the whole network read the bearings and the position.
+  • Station: its name.
+  • Latitude (deg): north, of a fixed station. Leave it None where the finder has a Position. It can change while running.
+  • Longitude (deg): east, likewise.
+  • Heading (deg): compass bearing of a fixed array's forward direction, likewise.
+  • Sample Rate (Hz): times the windows that have no rx_time.
 
 file_format: 1

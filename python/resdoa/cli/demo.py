@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Watch a flowgraph find simulated sources: on the live display where there is a screen, else in the terminal."""
+"""Watch simulated sources being found, and a transmitter being hunted. With a screen, the live display follows."""
 
 import argparse
 import os
@@ -7,6 +7,7 @@ import signal
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
+from . import demo_hunt
 from .running import run_flowgraph
 
 if TYPE_CHECKING:
@@ -28,10 +29,17 @@ MOVING = [{"angle": -40, "snr_db": 12, "speed": 4.5}, {"angle": 30, "snr_db": 0,
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--text", action="store_true", help="use the terminal even where there is a screen")
+    parser.add_argument(
+        "--serve", nargs="?", const="8081", metavar="[HOST:]PORT", help="play only the hunt, on the live map"
+    )
 
 
 def run(args: argparse.Namespace) -> None:
+    if args.serve:
+        demo_hunt.on_the_map(args.serve)
+        return
     _in_terminal()
+    demo_hunt.in_terminal()
     if not args.text and (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
         _on_screen()
 

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from ..streams.reports import Reports
 
 
-def add_position_arguments(parser: argparse.ArgumentParser) -> None:
+def add_position_arguments(parser: argparse._ActionsContainer) -> None:
     parser.add_argument(
         "--position", metavar="FROM",
         help="where the array is: gpsd[://HOST[:PORT]], nmea:DEVICE[:BAUD], nmea://HOST[:PORT], or a GPX, CSV or NMEA "

@@ -20,7 +20,6 @@ POSITION_SIGMA_METRES = 5.0
 MOUNTING_SIGMA, COMPASS_SIGMA = np.radians(4.5), np.radians(2.0)
 PATTERN_SIGMAS = np.radians([1.2, 1.0, 0.5])  # of the first harmonics of the error round the array
 LAG_SIGMA_SECONDS = 0.6
-GUIDING_SIGMA = 0.2
 # What the surroundings add to an array's own error bar. A fixed station's includes its mounting, which it cannot learn.
 ROVING_FLOOR, FIXED_FLOOR = np.radians(2.0), np.radians(2.0)
 
@@ -80,7 +79,7 @@ class RepeatedErrors:
 
     def __init__(self, sightings: Sightings) -> None:
         self._sightings = sightings
-        array_spreads = [MOUNTING_SIGMA, LAG_SIGMA_SECONDS, GUIDING_SIGMA, *np.repeat(PATTERN_SIGMAS, 2)]
+        array_spreads = [MOUNTING_SIGMA, LAG_SIGMA_SECONDS, *np.repeat(PATTERN_SIGMAS, 2)]
         columns = []
         for station in np.unique(sightings.stations[sightings.roving]):
             is_array = sightings.headings[sightings.stations == station].any()
@@ -89,12 +88,12 @@ class RepeatedErrors:
         self._kinds, self._owned = kinds.astype(int), sightings.stations[:, None] == stations
         self.mounted = np.where(kinds == 0, stations, -1).astype(int)
 
-    def basis(self, towards: np.ndarray, scales: np.ndarray) -> np.ndarray:
+    def basis(self, towards: np.ndarray) -> np.ndarray:
         """B [S, P] for a transmitter in the directions ``towards`` [S].
 
         The pattern follows the true angle. On the measured one, it could explain each error by that error itself.
         """
         angles = np.exp(1j * towards) * self._sightings.headings.conj()
         harmonics = np.cumprod(np.repeat(angles[:, None], len(PATTERN_SIGMAS), axis=1), axis=1)
-        shapes = np.column_stack([np.ones(len(angles)), self._sightings.swings, scales * harmonics[:, 1].imag, harmonics.view(float)])
+        shapes = np.column_stack([np.ones(len(angles)), self._sightings.swings, harmonics.view(float)])
         return shapes[:, self._kinds] * self._owned

@@ -13,7 +13,7 @@ from ..arrays.directions import wrap
 from ..arrays.text import as_array
 from ..errors import ParameterError
 from ..estimation.estimates import Estimates
-from .bearings import BEARING, window_bearings
+from .bearings import BEARING, mirror_axis_of, window_bearings
 from .geodesy import METRES_PER_DEGREE, course
 from .posterior import Posterior
 from .sightings import sightings_of
@@ -24,6 +24,7 @@ from .transmitters import find_transmitters
 CHUNK_ROWS = 100_000
 LONGEST_BACKLOG, LARGEST_BACKLOG = 200, 20_000  # batches and rows that may wait to be tallied together
 TURN_SECONDS = 1.0
+LEARNED_DEGREES = 3.0  # a mounting error that is vaguer than this is mostly its prior
 LOOSEST_RANGE = 5.0  # the 95% range over the 5% range, beyond which there is only a direction
 FASTEST_METRES_A_SECOND, STATION_METRES, MOST_STATIONS = 150.0, 100.0, 64
 DECIMALS = {
@@ -44,7 +45,7 @@ class Fix:
         bearing: Degrees from true north, from where the latest bearing was taken.
         distance_m: From there.
         support: How many independent bearings point at it.
-        mounting_error: Degrees to add to a moving array's heading, or None if no array has moved enough.
+        mounting_error: Degrees to add to a moving array's heading, or None until the route has shown them.
         frequency: In Hz, if known.
     """
 
@@ -105,10 +106,9 @@ class Locator:
             columns["station"] = np.unique(_column("stations", stations, count, None), return_inverse=True)[1]
         columns |= {"fit": estimates.fit, "angles": estimates.angles, "sigmas": estimates.sigmas}
         columns |= {"snr_db": estimates.snr_db} | ({} if estimates.aliases is None else {"aliases": estimates.aliases})
-        mirror_axis = np.nan if array.surrounds else array.field_of_view[1]
         for start in range(0, count, CHUNK_ROWS):
             chunk = {name: values[order[start : start + CHUNK_ROWS]] for name, values in columns.items()}
-            self.add_bearings(window_bearings(mirror_axis=mirror_axis, **chunk))
+            self.add_bearings(window_bearings(mirror_axis=mirror_axis_of(array), **chunk))
 
     def add_bearings(self, bearings: np.ndarray) -> None:
         """Take ``BEARING`` rows."""
@@ -155,8 +155,12 @@ class Locator:
         bearing, distance = map(float, course(*latest, latitude, longitude))
         ranges = np.abs(posterior.points - sightings.middle) + sightings.span
         has_range = posterior.quantile(ranges, 0.95) < LOOSEST_RANGE * posterior.quantile(ranges, 0.05)
-        arrays = sightings.stations[sightings.roving & (sightings.headings != 0)]
-        mounting = float(wrap(np.degrees(best.mountings[np.bincount(arrays).argmax()]))) if len(arrays) else None
+        # Of several moving arrays, that of the one that shows its own best.
+        mounted = best.problem.repeated.mounted
+        arrays = np.isin(mounted, sightings.stations[sightings.headings != 0])
+        learned = np.flatnonzero(arrays & (best.bias_sigmas < np.radians(LEARNED_DEGREES)))
+        surest = min(learned, key=best.bias_sigmas.__getitem__, default=None)
+        mounting = None if surest is None else float(wrap(np.degrees(best.biases[surest])))
         return Fix(
             latitude, longitude, radius, has_range, bearing, distance, best.support, mounting, self.frequency, posterior
         )

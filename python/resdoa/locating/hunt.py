@@ -9,12 +9,13 @@ import numpy as np
 
 from ..streams.reports import Reports
 from .bearings import report_bearings
-from .fixes import Fix, Locator
-from .geodesy import METRES_PER_DEGREE
+from .fixes import MOST_STATIONS, STATION_METRES, Fix, Locator, infer_stations
+from .geodesy import METRES_PER_DEGREE, course
 from .route import is_fix
 
 MOST_CHANNELS = 128  # beyond this, the one with the fewest bearings is forgotten
 CHANNEL_HERTZ = 3e3  # frequencies this close are one channel: just under half of the narrowest raster, 6.25 kHz
+CAR_METRES_A_SECOND = 60.0
 MOST_TRAIL_POINTS, FINEST_TRAIL_METRES = 2000, 5.0
 
 
@@ -26,11 +27,13 @@ class Trail:
         name: The station's.
         points: [N, 2] latitudes and longitudes, of which the last is its latest.
         heading: Its latest, or NaN.
+        time: Of its latest report, in seconds, for a station that has no name of its own.
     """
 
     name: str
     points: np.ndarray = field(default_factory=lambda: np.zeros((0, 2)))
     heading: float = math.nan
+    time: float = math.nan
     step_metres: float = FINEST_TRAIL_METRES
 
     def extend(self, latitudes: np.ndarray, longitudes: np.ndarray, headings: np.ndarray) -> None:
@@ -51,9 +54,17 @@ class Trail:
 
 
 class Hunt:
-    """Sorts bearings by station and by channel. Any thread may call it."""
+    """Sorts bearings by station and by channel. Any thread may call it.
 
-    def __init__(self) -> None:
+    Args:
+        only: The frequency in Hz of the one channel to keep. Bearings with no frequency count as on it.
+
+    Attributes:
+        count: Rises with every bearing that is kept, and at a reset.
+    """
+
+    def __init__(self, only: float | None = None) -> None:
+        self._only, self.count = only, 0
         self._locators: list[Locator] = []
         self._trails: dict[str, Trail] = {}
         self._lock = threading.Lock()
@@ -67,14 +78,32 @@ class Hunt:
     def trails(self) -> list[Trail]:
         return [trail for trail in list(self._trails.values()) if len(trail.points)]
 
-    def take(self, reports: Reports, station: str = "", sample_rate: float | None = None) -> None:
-        """Take one station's reports. The empty ones only draw its trail."""
-        placed = reports[is_fix(reports["latitude"], reports["longitude"]) & (reports["stale_fix"] != 1)]
-        self._add(report_bearings(placed, sample_rate), station, placed)
+    def take(self, reports: Reports, station: str = "", sample_rate: float | None = None) -> int:
+        """Take one station's reports, and return how many usable bearings they held. Empty ones draw its trail."""
+        placed = _placed(reports)
+        return self._add(report_bearings(placed, sample_rate), station, placed)
 
-    def add(self, bearings: np.ndarray, station: str = "") -> None:
-        """Take one station's ``BEARING`` rows."""
-        self._add(bearings, station, bearings)
+    def take_unnamed(self, reports: Reports, sample_rate: float) -> None:
+        """Take reports from any of several stations. Each belongs to the nearest one that could have got there."""
+        placed = _placed(reports)
+        times = placed.times(sample_rate)
+        groups = infer_stations(times, placed["latitude"], placed["longitude"], np.arange(len(placed)))
+        for group in np.unique(groups):
+            own, own_times = placed[groups == group], times[groups == group]
+            trails = self.trails
+            distances = course(
+                *np.reshape([t.points[-1] for t in trails], (-1, 2)).T, own[0].latitude, own[0].longitude
+            )[1]
+            reaches = STATION_METRES + CAR_METRES_A_SECOND * np.abs([own_times[0] - t.time for t in trails])
+            reachable = np.flatnonzero((distances <= reaches) | (len(trails) >= MOST_STATIONS))
+            name = trails[min(reachable, key=distances.__getitem__)].name if len(reachable) else None
+            name = name or f"station {len(trails) + 1}"
+            self.take(own, name, sample_rate)
+            self._trails[name].time = own_times[-1]
+
+    def add(self, bearings: np.ndarray, station: str = "") -> int:
+        """Take one station's ``BEARING`` rows, and return their number."""
+        return self._add(bearings, station, bearings)
 
     def channel(self, frequency: float | None, bandwidth: float = 0.0) -> Locator | None:
         """The locator nearest ``frequency``, if it is within the channel. With None, the busiest."""
@@ -89,9 +118,12 @@ class Hunt:
     def reset(self) -> None:
         """Forget everything, as when the transmitter has moved."""
         with self._lock:
-            self._locators, self._trails = [], {}
+            self._locators, self._trails, self.count = [], {}, self.count + 1
 
-    def _add(self, bearings: np.ndarray, station: str, places: Reports | np.ndarray) -> None:
+    def _add(self, bearings: np.ndarray, station: str, places: Reports | np.ndarray) -> int:
+        offered = len(bearings)
+        if self._only:
+            bearings = bearings[~(np.abs(bearings["frequency"] - self._only) > channel_reach(bearings["bandwidth"]))]
         with self._lock:
             trail = self._trails.setdefault(station, Trail(station))
             trail.extend(places["latitude"], places["longitude"], places["heading"])
@@ -101,6 +133,8 @@ class Hunt:
             ends = np.cumsum(np.bincount(groups))
             for frequency, rows in zip(frequencies.tolist(), np.split(bearings[order], ends), strict=False):
                 self._locator(frequency, float(np.nan_to_num(rows["bandwidth"][0]))).add_bearings(rows)
+            self.count += len(bearings)
+        return offered
 
     def _locator(self, frequency: float, bandwidth: float) -> Locator:
         """Bearings with no frequency, such as a table's, are of the same transmitter as the busiest channel."""
@@ -122,3 +156,7 @@ class Hunt:
 def channel_reach(bandwidth: float | np.ndarray) -> np.ndarray:
     """How many Hz apart two frequencies may be and still be one channel."""
     return np.fmax(np.divide(bandwidth, 4), CHANNEL_HERTZ)
+
+
+def _placed(reports: Reports) -> Reports:
+    return reports[is_fix(reports["latitude"], reports["longitude"]) & (reports["stale_fix"] != 1)]

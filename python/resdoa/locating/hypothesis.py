@@ -13,7 +13,7 @@ TURN = 2 * np.pi
 CHART_SIGMA = 1.5  # no hypothesis is vaguer than this on the chart
 LONGEST_STEP, SETTLED = 0.4, 0.03  # on the chart; in standard errors
 FALL_DB, FALL_SPREAD_DB = 28.0, 8.0  # the SNR's fall over a decade of range
-LEAST_SHADOWING_DB, SHADOWING_WEIGHT, RANGE_LAW_CHANCE = 3.0, 0.4, 0.8
+LEAST_SHADOWING_DB, SHADOWING_WEIGHT, RANGE_LAW_CHANCE = 3.0, 0.7, 0.8
 ALIGNED_SCALES = 2.5
 RHYTHM_NATS = 6.0
 MANY_SIGHTINGS = 40  # with fewer, the errors' own size is uncertain enough to matter
@@ -46,7 +46,7 @@ class Hypothesis:
 
     Attributes:
         weights: [S] what each sighting counts for here.
-        biases: [P] beta, the errors that stations repeat.
+        biases: [P] beta, the errors that stations repeat, with ``bias_sigmas``.
         direct: [S] the chance that each sighting is this transmitter's direct ray.
         covariance: [2, 2] of ``spot``.
         evidence: The log of how much better it explains the sightings than strays alone do.
@@ -118,8 +118,12 @@ class Hypothesis:
             scales = np.sqrt((self._own_scales * np.exp(offset)).astype(np.float32) ** 2 + blur)
             ratios = np.add.reduceat(odds * model.direct_density(misses, scales), problem.firsts, axis=1)
             likelihoods = np.log(1 + ratios) @ self._place_weights
-            by_scale.append(likelihoods - 0.5 * ((self.scale_terms[0] + offset - SCALE_MEANS[0]) / SCALE_SPREADS[0]) ** 2)
-        priors = model.log_student((self.biases + shifts) / problem.repeated.spreads).sum(axis=1) + sightings.log_prior(spots)
+            by_scale.append(
+                likelihoods - 0.5 * ((self.scale_terms[0] + offset - SCALE_MEANS[0]) / SCALE_SPREADS[0]) ** 2
+            )
+        priors = model.log_student((self.biases + shifts) / problem.repeated.spreads).sum(axis=1) + sightings.log_prior(
+            spots
+        )
         priors -= 0.5 * np.sum(((self.scale_terms - SCALE_MEANS) / SCALE_SPREADS)[1:] ** 2)
         priors -= np.log1p(np.add.reduceat(self._odds * sightings.choices, problem.firsts)) @ self._place_weights
         priors -= 0.5 * np.sum(((self.odds_terms - ODDS_MEANS) / ODDS_SPREADS) ** 2)
@@ -131,7 +135,7 @@ class Hypothesis:
         self._steps = self.point - sightings.points
         self._towards, self._ranges = np.angle(self._steps), np.maximum(np.abs(self._steps), 1)
         self._own_scales = np.minimum(problem.sigmas * np.exp(self.clues @ self.scale_terms), 1.0)
-        self._basis = problem.repeated.basis(self._towards, self._own_scales)
+        self._basis = problem.repeated.basis(self._towards)
         misses = wrap((self._towards - self._basis @ self.biases)[:, None] - sightings.bearings, TURN)
         self._misses = misses[np.arange(len(misses)), np.abs(misses).argmin(axis=1)]
         self._scales = np.hypot(self._own_scales, model.POSITION_SIGMA_METRES / self._ranges)
@@ -154,7 +158,7 @@ class Hypothesis:
         step *= min(1, LONGEST_STEP / (np.hypot(*step[:2]) + 1e-12))
         spot = self.spot + complex(*step[:2])
         self.spot, self.biases = spot * min(1, sightings.rim / (abs(spot) + 1e-12)), self.biases + step[2:]
-        self.covariance = covariance[:2, :2]
+        self.covariance, self.bias_sigmas = covariance[:2, :2], np.sqrt(np.diag(covariance)[2:])
         self._bias_response = np.linalg.solve(information[2:, 2:], self._basis.T * precisions).T
         return float(np.sqrt(step @ information @ step)), np.sum((design @ covariance) * design, axis=1)
 
@@ -196,7 +200,9 @@ class Hypothesis:
         if not problem.ranging.any():
             return np.zeros(len(ranges)), np.zeros(ranges.shape)
         means = (problem.by_station * weights).T / (problem.by_station @ weights)
-        levels, decades = (values - values @ means @ problem.by_station for values in (problem.levels, np.log10(ranges)))
+        levels, decades = (
+            values - values @ means @ problem.by_station for values in (problem.levels, np.log10(ranges))
+        )
         spread, slope = decades**2 @ weights, -decades @ (weights * levels)
         own = np.log10(self._ranges) - np.log10(self._ranges) @ means @ problem.by_station
         unexplained = levels**2 @ weights - (own @ (weights * levels)) ** 2 / (own**2 @ weights + 1e-9)

@@ -179,7 +179,9 @@ def _nearness(points: np.ndarray, stations: np.ndarray) -> np.ndarray:
     # On a small plot the transmitter is near too, and so are the things that cause the errors.
     shadow = np.clip(np.median(distances) / 10, STANDING_METRES, SHADOW_METRES)
     same_spot = np.exp(-0.5 * np.minimum(distances / STANDING_METRES, 10) ** 2) * (stations == stations[:, None])
-    return (1 - SHADOW_SHARE) * same_spot + SHADOW_SHARE * np.exp(-np.minimum(distances / shadow, 50)), np.exp(-0.5 * np.minimum(distances / (STRETCH * shadow), 10) ** 2)
+    return (1 - SHADOW_SHARE) * same_spot + SHADOW_SHARE * np.exp(-np.minimum(distances / shadow, 50)), np.exp(
+        -0.5 * np.minimum(distances / (STRETCH * shadow), 10) ** 2
+    )
 
 
 def _rhythms(activity: np.ndarray, stations: np.ndarray) -> np.ndarray:

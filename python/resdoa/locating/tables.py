@@ -10,6 +10,7 @@ from itertools import islice, zip_longest
 from pathlib import Path
 from typing import TextIO
 
+import msgspec
 import numpy as np
 from dateutil.parser import isoparse
 
@@ -20,6 +21,7 @@ DELIMITERS = ",;\t|"
 SYNONYMS = {
     "lat": "latitude", "lon": "longitude", "long": "longitude", "lng": "longitude", "azimuth": "bearing",
     "timestamp": "time", "datetime": "time", "date_time": "time", "utc": "time",
+    "freq": "frequency", "frequency_hz": "frequency", "frequency_mhz": "frequency",
 }  # fmt: skip
 BLANKS = {"", "-", "\u2013", "\u2014", "na", "n/a", "#n/a", "null", "none"}
 LATEST_SECONDS = 1e11  # a later Unix time is in milliseconds
@@ -51,12 +53,18 @@ class Table:
         seconds = self._read(name, _parse_time, "write Unix seconds, or a time with its zone like 2027-01-04T15:30:00Z")
         return np.where(seconds > LATEST_SECONDS, seconds / 1000, seconds)
 
+    def flags(self, name: str) -> np.ndarray:
+        """A column of true and false as 1 and 0, with NaN for an empty cell."""
+        return self._read(name, lambda text: ["false", "true"].index(text.lower()), "write true or false")
+
     def error(self, row: int, name: str, remedy: str) -> FileFormatError:
         cell = self.texts(name)[row]
         return FileFormatError(f"{self.path}, line {self.lines[row]}: cannot use the {name} {cell!r}: {remedy}")
 
     def _read(self, name: str, parse: Callable[[str], float], remedy: str) -> np.ndarray:
-        cells = self.texts(name)
+        if name not in self._columns:
+            return np.full(len(self.lines), np.nan)
+        cells = self._columns[name]
         try:
             return np.array([float(cell) if cell else math.nan for cell in cells])
         except ValueError:
@@ -98,6 +106,23 @@ def read_table(path: Path, header_has: Sequence[str], expected: str) -> Iterator
         except csv.Error as error:
             raise FileFormatError(f"{path} is not {expected}: {error}") from None
     yield Table(path, names, rows, lines)
+
+
+def read_json_lines(path: Path) -> Iterator[Table]:
+    """Objects, one a line, as a table. The last line may still be being written."""
+    with open_text(path) as file:
+        numbered = ((number, line) for number, line in enumerate(file, 1) if line.strip())
+        while some := list(islice(numbered, CHUNK_ROWS)):
+            entries = {}
+            for number, line in some:
+                try:
+                    entries[number] = msgspec.json.decode(line, type=dict)
+                except msgspec.DecodeError as error:
+                    if line.endswith("\n") or not entries:
+                        raise FileFormatError(f"{path}, line {number}: {error}") from None
+            names = list(set().union(*entries.values()))
+            rows = [["" if (cell := entry.get(n)) is None else str(cell) for n in names] for entry in entries.values()]
+            yield Table(path, names, rows, list(entries))
 
 
 def parse_degrees(text: str) -> float:

@@ -72,7 +72,9 @@ class Tally:
 def sum_by(groups: np.ndarray, values: np.ndarray, count: int) -> np.ndarray:
     """The sums of ``values`` [N, ...] in each of ``count`` ``groups`` [N]."""
     if values.ndim > 1:
-        members = csc_array((np.ones(len(groups), values.dtype), groups, np.arange(len(groups) + 1)), (count, len(groups)))
+        members = csc_array(
+            (np.ones(len(groups), values.dtype), groups, np.arange(len(groups) + 1)), (count, len(groups))
+        )
         return members @ values
     if np.iscomplexobj(values):
         return np.bincount(groups, values.real, count) + 1j * np.bincount(groups, values.imag, count)

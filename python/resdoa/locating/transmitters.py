@@ -79,7 +79,11 @@ def _reading(first: Hypothesis) -> list[Hypothesis]:
 
 
 def _without(weights: np.ndarray, transmitter: Hypothesis) -> np.ndarray:
-    return weights * np.clip(1 - 2 * transmitter.direct, 0, 1) * ~(transmitter.aligned & transmitter.problem.sightings.roving)
+    return (
+        weights
+        * np.clip(1 - 2 * transmitter.direct, 0, 1)
+        * ~(transmitter.aligned & transmitter.problem.sightings.roving)
+    )
 
 
 def _is_another(candidate: Hypothesis, reading: list[Hypothesis]) -> bool:

@@ -22,7 +22,9 @@ def describe(fix: Fix) -> str:
     """One line for a person."""
     channel = f"{fix.frequency / 1e6:.4f} MHz  " if fix.frequency else ""
     if not fix.has_range:
-        return f"{channel}no range yet: bearing {fix.bearing:.0f} from the last position; take bearings across that line"
+        return (
+            f"{channel}no range yet: bearing {fix.bearing:.0f} from the last position; take bearings across that line"
+        )
     text = f"{channel}{fix.latitude:.6f}, {fix.longitude:.6f}  within {length(fix.radius_m)}"
     text += f"  ({length(fix.distance_m)} from the last position, bearing {fix.bearing:.0f}"
     return text + (")" if fix.mounting_error is None else f"; mounting error {fix.mounting_error:+.1f} degrees)")

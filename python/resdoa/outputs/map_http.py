@@ -6,6 +6,7 @@ import numpy as np
 
 from ..arrays.array import Array
 from ..errors import ParameterError
+from ..locating.bearings import mirror_axis_of
 from ..locating.hunt import Hunt
 from ..streams.reports import Reports
 from ..tracking.tracker import Tracker
@@ -28,7 +29,10 @@ class HuntServer(WebServer):
             "/": lambda _: ("text/html; charset=utf-8", map_page()),
             "/map.json": self._state,
             "/fixes.geojson": lambda _: ("application/geo+json", fix_formats.geojson(hunt.fixes(), hunt.trails)),
-            "/fixes.kml": lambda _: ("application/vnd.google-earth.kml+xml", fix_formats.kml(hunt.fixes(), hunt.trails)),
+            "/fixes.kml": lambda _: (
+                "application/vnd.google-earth.kml+xml",
+                fix_formats.kml(hunt.fixes(), hunt.trails),
+            ),
         }
         super().__init__(host, port, pages | (more_pages or {}))
 
@@ -64,7 +68,7 @@ class MapServer(HuntServer):
             return
         slow = self.station.stamp(slow)
         if not self._array.surrounds:
-            slow = slow.with_fields(mirror_axis=self._array.field_of_view[1])
+            slow = slow.with_fields(mirror_axis=mirror_axis_of(self._array))
         self.hunt.take(slow, self.station.name, self._sample_rate)
         if (slow["dwell"] == 1).all():  # it is smooth already, and a filter would only make it late
             self._live.take(slow.with_fields(ids=self._tracker.label(slow).astype(np.uint32)))

@@ -44,7 +44,8 @@ def map_state(hunt: Hunt, frequency: float | None = None, heard: Sequence[Heard]
         "stations": [{"name": t.name, "trail": t.points.round(6).tolist(), "heading": t.heading} for t in hunt.trails],
         "fixes": [fix.as_json() for fix in fixes],
         "lines": _lines(fixes),
-        "shadings": [_shading(fix.posterior) for fix in fixes[:MOST_SHADED_FIXES]],
+        "shadings": [_shading(fix.posterior) for fix in fixes[:MOST_SHADED_FIXES] if fix.has_range],
+        "wedges": [_wedge(fix.posterior) for fix in fixes if not fix.has_range],
         "now": _now(heard[0], [each for each in heard if is_near(each.report.rx_freq, shown)]) if heard else None,
     }
 
@@ -95,6 +96,16 @@ def _shading(posterior: Posterior) -> dict[str, Any]:
         image = "data:image/png;base64," + base64.b64encode(png.getvalue()).decode()
         _SHADINGS[posterior] = {"bounds": [[south, west], [north, east]], "image": image}
     return _SHADINGS[posterior]
+
+
+def _wedge(posterior: Posterior) -> list[list[float]]:
+    """The outline of the directions that hold a transmitter 95 times in 100, for one that has no range yet."""
+    sightings = posterior.best.problem.sightings
+    steps, middle_way = posterior.points - sightings.middle, np.angle(posterior.point - sightings.middle)
+    departures = wrap(np.angle(steps) - middle_way, 2 * np.pi)
+    ways = middle_way + np.linspace(posterior.quantile(departures, 0.025), posterior.quantile(departures, 0.975), 16)
+    outline = sightings.middle + np.r_[0, posterior.quantile(np.abs(steps), 0.95) * np.exp(1j * ways)]
+    return np.c_[sightings.plane.degrees(outline)].round(6).tolist()
 
 
 def _extent(posterior: Posterior, values: np.ndarray) -> tuple[float, float]:

@@ -55,7 +55,10 @@ function drawMap() {
     const ends = [[latitude, longitude], [toLatitude, toLongitude]];
     L.polyline(ends, { weight: 1, interactive: false, ...style }).addTo(drawing);
   }
-  for (const { image, bounds } of state.shadings) L.imageOverlay(image, bounds, { zIndex: 300 }).addTo(drawing);
+  for (const { image, bounds } of state.shadings) L.imageOverlay(image, bounds).addTo(drawing);
+  for (const outline of state.wedges) {
+    L.polygon(outline, { color: "#f59a3c", stroke: false, fillOpacity: 0.3, interactive: false }).addTo(drawing);
+  }
   const now = state.now;
   if (now && now.latitude !== null && now.heading !== null && !now.stale_fix) {
     const here = [now.latitude, now.longitude];
@@ -75,7 +78,11 @@ function drawMap() {
 }
 
 function fit() {
-  const bounds = L.latLngBounds(state.stations.flatMap(({ trail }) => trail));
+  // A driver who closes in needs the streets nearby, not the way there.
+  const [best] = state.fixes;
+  const isNear = (point) => map.distance(point, [best.latitude, best.longitude]) < 3 * best.distance_m + 100;
+  const wanted = state.now && best?.has_range ? isNear : () => true;
+  const bounds = L.latLngBounds(state.stations.flatMap(({ trail }) => [...trail.filter(wanted), trail.at(-1)]));
   if (!bounds.isValid()) return;
   for (const fix of state.fixes.filter(({ has_range }) => has_range)) {
     bounds.extend(L.latLng(fix.latitude, fix.longitude).toBounds(2 * fix.radius_m));
