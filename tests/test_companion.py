@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from flowgraphs import listen, running, wait_for
+from flowgraphs import inbox, listen, running, wait_for
 from gnuradio import blocks, gr, resdoa, uhd
 from gnuradio.grc.core.utils.extract_docs import SubprocessLoader
 from heimdall_server import Heimdall
@@ -249,3 +249,19 @@ def test_flowgraphs_that_version_0_1_saved_still_run(example):
             reports = listen(top.finder)
             with running(top):
                 settle(reports, angles)
+
+
+def test_antenna_sweep(example, monkeypatch, tmp_path):
+    radios = []
+    monkeypatch.setattr(uhd, "usrp_source", lambda *made: radios.append(StandIn(*made)) or radios[0])
+    top = example("antenna_sweep", plan=("range(-60, 61, 10)", "[-60, -20, 20]"), wait=("settling=0.5", "settling=0.3"))
+    outcomes = inbox(top, top.sweep, "outcome")
+    top.set_other_angle(45)
+    presses = [(0, top.splitter_button), (45, top.other_button)]
+    presses += [(angle, top.take_button) for angle in (-60, -20, 20)]
+    with running(top):
+        for done, (angle, button) in enumerate(presses):
+            radios[0].angle = angle
+            button.click()
+            assert wait_for(lambda done=done: outcomes()[done:])[0]["ok"]
+    assert "4 takes from -60 to 45" in outcomes()[-1]["message"] and resdoa.parse_array(tmp_path / "mine.yaml").pattern
