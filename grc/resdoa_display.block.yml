@@ -32,10 +32,10 @@ inputs:
     id: spectrum
     optional: true
   - domain: message
-    id: waterfall
+    id: emitters
     optional: true
   - domain: message
-    id: emitters
+    id: waterfall
     optional: true
 
 outputs:
@@ -67,7 +67,7 @@ documentation: |-
   Inputs:
   • doa: the reports of a Direction Finder, a Bearing Tracker or a survey.
   • spectrum: the Direction Finder's.
-  • waterfall, emitters: the survey's.
+  • emitters, waterfall: the survey's.
 
   Outputs:
   • command: at a click on the dial, the waterfall or the table, the angle, offset and bandwidth of that signal. Connect it to a Direction Finder and a Beamformer.

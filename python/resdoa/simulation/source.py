@@ -2,7 +2,7 @@
 """One simulated transmitter, as users describe it."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, fields
 from typing import Any
 
 import numpy as np
@@ -69,6 +69,11 @@ class Source:
             raise ParameterError(f"a source's duration, {self.duration} s, cannot exceed its period, {self.period} s")
         object.__setattr__(self, "hops", hops)
         object.__setattr__(self, "waveform", checks.choice("a source's waveform", self.waveform, WAVEFORMS))
+
+    def __repr__(self) -> str:
+        """Only what is set, since Companion writes it on the block."""
+        changed = (field.name for field in fields(self) if getattr(self, field.name) != field.default)
+        return f"Source({', '.join(f'{name}={getattr(self, name)!r}' for name in changed)})"
 
     def at(self, seconds: float) -> tuple[float, float, float]:
         """Its angle, leaving out ``speed``, its elevation and its SNR."""
