@@ -13,7 +13,7 @@ from ..kernels.compiling import kernel
 
 NEGLIGIBLE = 0.005  # samples between channels: under one degree at the band's edge
 LONGEST = 1000  # samples
-REACH, KAISER_BETA = 12, 4.0  # taps each side, and their window: within half a degree over 88% of the band
+REACH, KAISER_BETA = 12, 4.0  # taps each side, and their window: within a degree over 88% of the band
 
 
 class Alignment:
