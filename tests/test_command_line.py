@@ -57,6 +57,8 @@ def test_serving_while_estimating(recording):
         (["--array", "ula:8:0.5"], "needs a unit"),
         (["--array", "ula:4:0.5wl"], "8 channels, not 4"),
         (["--array", "ula:8:0.1m"], "add --frequency"),
+        (["--array", "ula:8:16m", "--frequency", "915M"], "check its unit"),
+        ([*ARRAY, "--sample-type", "ci16"], "only for raw files"),
         ([*ARRAY, "--snapshots", "1e6"], "lower --snapshots"),
         ([*ARRAY, "--sample-rate", "1M"], "recording says 25000"),
         ([*ARRAY, "--calibration", "absent.yaml"], "resdoa calibrate"),

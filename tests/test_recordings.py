@@ -335,7 +335,7 @@ def test_an_aperture_that_hangs_upside_down_is_turned_over(tmp_path):
         (ELL[:4], "4 points for 5 channels"),
         ([*ELL[:4], ELL[1]], "elements 1 and 4 have the same position"),
         ([*ELL[:4], {"unknown": True}], "no point for element 4"),
-        ((100 * np.array(ELL)).tolist(), "not in metres"),
+        ((100 * np.array(ELL)).tolist(), "check its unit"),
         ("circle", "no list of points"),
     ],
 )

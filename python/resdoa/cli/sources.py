@@ -53,8 +53,8 @@ def hertz(text: str) -> float:
 def add_source_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "source", nargs="+", metavar="SOURCE",
-        help="a recording (SigMF, .npy, .iqf frames, or a raw complex file for each channel), kraken://HOST[:PORT] or "
-        "kraken2://HOST[:PORT]",
+        help="a recording (SigMF or its folder, .npy, .iqf frames, or a file for each channel), "
+        "kraken://HOST[:PORT] or kraken2://HOST[:PORT]",
     )  # fmt: skip
     parser.add_argument(
         "--array", help="such as ula:8:0.5wl, uca:5:0.2m, grid:4x4:6cm or an array file; a recording may hold its own"
@@ -85,9 +85,14 @@ def open_input(args: argparse.Namespace, source: list[str], paced: bool = False,
     With ``paced``, a recording plays in real time if its rate is known. With ``calibration``, it plays the captures
     that are marked as a calibration signal, if it has any.
     """
+    from ..arrays.planning import check_size
+
     for option, value in (("--frequency", args.frequency), ("--sample-rate", args.sample_rate)):
         checks.optional(option, value)
-    return _kraken(args, source) if "://" in source[0] else _recorded(args, source, paced, calibration)
+    opened = _kraken(args, source) if "://" in source[0] else _recorded(args, source, paced, calibration)
+    if opened.frequency or not opened.array.in_metres:
+        check_size(opened.array, opened.frequency)
+    return opened
 
 
 def _recorded(args: argparse.Namespace, source: list[str], paced: bool, calibration: bool) -> Input:

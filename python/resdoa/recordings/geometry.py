@@ -10,6 +10,7 @@ import numpy as np
 from ..arrays.array import SPEED_OF_LIGHT, Array
 from ..arrays.files import ArrayDocument
 from ..arrays.notation import parse_shape
+from ..arrays.planning import check_size
 from ..arrays.shapes import CustomArray
 from ..arrays.uniform import UCA, ULA
 from ..errors import FileFormatError
@@ -18,7 +19,6 @@ from .sigmf_files import Stream, Streams
 from .sigmf_meta import Capture, Finite
 
 ROUNDING = 0.005  # of the spacing or radius: a millimetre in 20 cm
-WIDEST_SPACING = 5.0  # wavelengths between the closest two elements, beyond which the unit must be wrong
 
 Point = Annotated[list[Finite], msgspec.Meta(min_length=2, max_length=3)]
 
@@ -48,7 +48,8 @@ def array_of(streams: Streams, frequency: float | None) -> Array:
         array = parse_shape(first.header.array)
     else:
         array = _shape(_levelled(kraken_suite.in_our_frame(streams, _points(streams)), first.captures[0]))
-        _check_unit(array, frequency)
+        if frequency:
+            check_size(array, frequency)
     if array.elements != streams.channels:
         raise FileFormatError(f"it has {array.elements} elements for {streams.channels} channels")
     return array
@@ -121,14 +122,3 @@ def _shape(points: np.ndarray) -> Array:
         if size > 0 and np.abs(centred - size * unit).max() < ROUNDING * size:
             return shape(float(f"{size:.7g}"))
     return custom
-
-
-def _check_unit(array: Array, frequency: float | None) -> None:
-    if not frequency:
-        return
-    positions = array.positions(frequency)
-    apart = np.linalg.norm(positions[:, None] - positions, axis=2)
-    if (closest := apart[apart > 0].min()) > WIDEST_SPACING:
-        raise FileFormatError(
-            f"spatial:element_geometry puts the closest elements {closest:.0f} wavelengths apart, so is not in metres"
-        )
