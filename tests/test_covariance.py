@@ -61,11 +61,12 @@ def test_a_strong_burst_leaves_no_ghost_in_the_dc_estimate():
     assert np.flatnonzero(estimate(x).counts).tolist() == list(range(40, 120))
 
 
-@pytest.mark.parametrize("offset", [0, 3, 30])
-def test_a_carrier_on_0_hz_leaves_no_ghost(offset):
+@pytest.mark.parametrize(("offset", "cycles"), [(0, 0), (3, 0), (30, 0), (0, 2e-6), (1, 1e-5), (1, 1e-4)])
+def test_a_carrier_on_or_near_0_hz_leaves_no_ghost(offset, cycles):
     rng, on = np.random.default_rng(2), np.arange(100_000) < 40_123
-    x = 10 * steering(ULA8, [25]) * on + offset * 1j * steering(ULA8, [-50]) + noise(rng, 8, len(on))
-    assert not estimate(x).counts[81:].any()
+    carrier = 10 * on * np.exp(2j * np.pi * cycles * np.arange(len(on)))
+    x = steering(ULA8, [25]) * carrier + offset * 1j * steering(ULA8, [-50]) + noise(rng, 8, len(on))
+    assert not estimate(x).counts[83 if cycles else 81 :].any()
 
 
 @pytest.mark.parametrize("cycles", [0, 1e-5])

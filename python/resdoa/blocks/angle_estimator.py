@@ -12,7 +12,7 @@ import pmt
 from gnuradio import gr
 
 from .. import checks
-from ..arrays.text import ArrayName
+from ..arrays.text import ArrayName, as_array
 from ..errors import ModelError
 from ..estimation.estimates import SPECTRUM_POINTS, Estimates
 from ..estimation.estimator import LONGEST_CHUNK, Estimator
@@ -100,7 +100,9 @@ class angle_estimator(WindowBlock):
         position: "PositionSpec | None" = None,
         dwell_seconds: float | None = DWELL_SECONDS,
     ) -> None:
-        self._estimator = Estimator(array, model, method, sources, forward_backward, elevation=elevation, sector=sector)
+        self._estimator = Estimator(
+            as_array(array), model, method, sources, forward_backward, elevation=elevation, sector=sector
+        )
         self._frequency = checks.optional("frequency", frequency)
         snapshots = checks.whole("snapshots", snapshots, 1)
         self._estimator.check(snapshots, self._frequency)

@@ -58,7 +58,7 @@ class CovarianceStream:
         self._block = _aligned_rows(2 * n, BLOCK + 16)  # the spare columns keep rows off one cache set
         self._open = np.zeros((-(-self.snapshots // self.step), n, n), complex)
         self._history = np.zeros((self.averaging, n, n), complex)
-        self._dc_levels, self._dc_state = np.zeros((2, n), complex), np.zeros(1, STATE)
+        self._dc_levels, self._dc_state = np.zeros((3, n), complex), np.zeros(1, STATE)
         self.restart()
 
     def restart(self) -> None:
