@@ -80,6 +80,14 @@ def test_windows_are_invalid_until_the_frequency_is_known(caplog):
     assert "set the frequency" in caplog.text
 
 
+def test_a_scan_over_many_frequencies_gives_each_window_its_own_wavelength():
+    radii = [0.15, 0.3, 0.42] * 3
+    x = np.hstack([samples(("uca", 5, radius), [50], 20, seed=i) for i, radius in enumerate(radii)])
+    tags = [tag(500 * i, "rx_freq", radius * 299_792_458) for i, radius in enumerate(radii)]
+    angles, reports = find(x, resdoa.direction_finder("uca:5:1m"), tags)
+    assert angles[:, 0] == pytest.approx([50] * 9, abs=1) and min(report["fit"] for report in reports) > 0.95
+
+
 def test_covariances_are_row_major_and_gr_doa_s_can_be_read():
     x, top, sink = samples(ULA8, [20], length=1000), gr.top_block(), blocks.vector_sink_c(64)
     block = resdoa.covariance(8, remove_dc=False)

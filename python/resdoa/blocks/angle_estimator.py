@@ -41,16 +41,11 @@ ANGLE_BUFFER, SPECTRUM_BUFFER = 32768, 4096
 
 
 class _Piece(NamedTuple):
-    """Windows [n, L, L] of one channel from index ``start`` of a call, and the runs among them with their rows."""
+    """Windows [n, L, L] of one kind from index ``start`` of a call, and the runs among them with their rows."""
 
     start: int
     matrices: np.ndarray
     runs: list[tuple[slice, WindowRun]]
-
-
-def _channel_of(run: WindowRun) -> tuple[float | None, float | None]:
-    """The frequency, and the width that a signal may have."""
-    return run.frequency, run.channel_width or run.tags.rx_rate
 
 
 class angle_estimator(WindowBlock):
@@ -171,7 +166,7 @@ class angle_estimator(WindowBlock):
         matrices = items.reshape(-1, self._elements, self._elements)
         matrices = matrices.transpose(0, 2, 1) if self._column_major else matrices
         spans = [(start, start + len(own), self._tuned(run)) for start, own, run in self.runs(items)]
-        for _, group in groupby(spans, lambda span: _channel_of(span[2])):
+        for _, group in groupby(spans, lambda span: self._kind_of(span[2])):
             alike = list(group)
             for first in range(alike[0][0], alike[-1][1], LONGEST_CHUNK):
                 last = min(first + LONGEST_CHUNK, alike[-1][1])
@@ -185,26 +180,34 @@ class angle_estimator(WindowBlock):
     def _tuned(self, run: WindowRun) -> WindowRun:
         return run.with_tags(rx_freq=self._frequency) if run.frequency is None and self._frequency else run
 
+    def _kind_of(self, run: WindowRun) -> tuple[bool, str]:
+        """What runs must share to be estimated together: whether they are tuned, and any reason to refuse them."""
+        tuned = (run.frequency or 0) > 0
+        if not tuned and self._estimator.array.in_metres:
+            return tuned, f"{self._estimator.array} is in metres: set the frequency, or send an rx_freq tag"
+        try:
+            self._estimator.check(run.snapshots, run.frequency if tuned else None)
+        except ModelError as error:
+            return tuned, str(error)
+        return tuned, ""
+
     def _estimate(self, piece: _Piece) -> Estimates:
         """While the tuning is unknown or outside the model's band, windows come out invalid and the flowgraph lives."""
-        frequency, bandwidth = _channel_of(piece.runs[0][1])
-        snapshots = np.empty(len(piece.matrices))
+        tuned, refusal = self._kind_of(piece.runs[0][1])
+        if refusal and self.quiet:
+            raise ModelError(refusal)
+        if refusal and refusal != self.refusal:
+            self.complain(f"windows are invalid: {refusal}")
+        self.refusal = refusal
+        if refusal:
+            return Estimates.invalid(len(piece.matrices), self._elements, self._estimator.elevation)
+        snapshots, frequencies, widths = np.empty((3, len(piece.matrices)))
         for rows, run in piece.runs:
-            snapshots[rows] = run.snapshots
-        if frequency is not None and frequency <= 0:  # as recordings of baseband say
-            frequency = None
-        try:
-            if frequency is None and self._estimator.array.in_metres:
-                raise ModelError(f"{self._estimator.array} is in metres: set the frequency, or send an rx_freq tag")
-            estimates, self.refusal = self._estimator.estimate(piece.matrices, snapshots, frequency, bandwidth), ""
-        except ModelError as error:
-            if self.quiet:
-                raise
-            if self.refusal != str(error):
-                self.refusal = str(error)
-                self.complain(f"windows are invalid: {error}")
-            return Estimates.invalid(len(snapshots), self._elements, self._estimator.elevation)
-        return estimates
+            snapshots[rows], frequencies[rows] = run.snapshots, run.frequency or 0
+            widths[rows] = run.channel_width or run.tags.rx_rate or 0
+        return self._estimator.estimate(
+            piece.matrices, snapshots, frequencies if tuned else None, widths if widths.any() else None
+        )
 
     def _report(self, estimates: Estimates, piece: _Piece, tagged: bool) -> None:
         heard = self.listeners or self._batch.connected or self._dwell.connected
@@ -240,7 +243,7 @@ class angle_estimator(WindowBlock):
         """A report for each dwell, and for each idle window that stands for a silence, in order."""
         parts = [idle for idle in ended if isinstance(idle, Reports)]
         dwells = [(dwell.total, dwell.as_window()) for dwell in ended if isinstance(dwell, Dwell)]
-        for _, group in groupby(dwells, lambda dwell: _channel_of(dwell[1])):
+        for _, group in groupby(dwells, lambda dwell: self._kind_of(dwell[1])):
             totals, runs = zip(*group, strict=True)
             piece = _Piece(0, np.stack(totals), [(slice(row, row + 1), run) for row, run in enumerate(runs)])
             parts.append(self._reports(self._estimate(piece), piece))
