@@ -3,13 +3,14 @@
 
 import numpy as np
 
-from .cells import Box, beam, covariance
+from .cells import beam, covariance
 from .growth import MOST_CELLS
 from .noise import Noise
-from .patches import SMEAR, STEADY_CARRIER, Patch
+from .patches import SMEAR, STEADY_CARRIER, STRONGEST_IMAGE, Patch
 
 RESIDUE = 1e-3  # what is left under this share of a signal's power, in the same cells, is that signal's own
 BLEND, DISTINCT = 0.05, 0.1  # share of a mixture outside its parts' span; least singular value of distinct parts
+BLEND_BINS = 16
 ECHO_COHERENCE, CARRIER_ECHO_LEVEL = 0.45, 0.3  # shares of its own power, and of the carrier's
 ECHO_FRAMES, ECHO_BINS = 8, 16  # an echo keeps its phase over so many, in a car and across a town
 DC_BINS, DC_SHARE, DC_TURN = 2, 0.9, 0.15  # each side; of the power in the middle bin; radians a frame, about 50 Hz
@@ -25,6 +26,9 @@ def without_artefacts(patches: list[Patch], cells: np.ndarray, noise: Noise, rem
         and not _is_blend(patch, patches)
         and not (patch.above and _is_residue(patch, cells, noise))
         and not any(_is_echo(patch, other, cells, noise) for other in patch.above)
+        and not any(
+            _is_image(patch, other, cells, noise) for other in patches if patch.peak < STRONGEST_IMAGE * other.peak
+        )
     ]
 
 
@@ -63,6 +67,11 @@ def _is_blend(patch: Patch, patches: list[Patch]) -> bool:
     ]
     if len(signatures) < 2:
         return False
+    if (
+        patch.box.bins > BLEND_BINS
+        and np.max(np.abs(patch.signature.conj() @ np.transpose(signatures))) ** 2 > 1 - 2 * BLEND
+    ):
+        return False  # more of one of them
     bases, sizes, _ = np.linalg.svd(np.transpose(signatures), full_matrices=False)
     span = bases[:, sizes > DISTINCT]
     outside = 1 - np.sum(np.abs(patch.signature.conj() @ span) ** 2)
@@ -71,20 +80,37 @@ def _is_blend(patch: Patch, patches: list[Patch]) -> bool:
 
 def _is_echo(patch: Patch, above: Patch, cells: np.ndarray, noise: Noise) -> bool:
     """Whether it carries the same waveform as the patch ``above``, but for a slowly turning phase."""
-    box = patch.box.within(above.box.padded(SMEAR, 0))
-    frames, bins = min(box.frames, ECHO_FRAMES), min(box.bins, ECHO_BINS)
-    box = Box(box.start, box.stop - box.frames % frames, box.low, box.high - box.bins % bins)
-    whitening = noise.whitening(patch.centre)
+    box, whitening = patch.box.within(above.box.padded(SMEAR, 0)), noise.whitening(patch.centre)
     apart = patch.weights - above.signature * np.vdot(above.signature, patch.weights)
     if np.linalg.norm(apart) < DISTINCT:
         return False
     own, parent = (
-        beam(cells, box, whitening @ weights)[0].reshape(box.frames // frames, frames, -1, bins)
-        for weights in (apart / np.linalg.norm(apart), above.signature)
+        beam(cells, box, whitening @ weights)[0] for weights in (apart / np.linalg.norm(apart), above.signature)
     )
-    energies = (parent.real**2 + parent.imag**2).sum(axis=(1, 3))
-    explained = np.sum(np.abs((own * parent.conj()).sum(axis=(1, 3))) ** 2 / (energies + 1e-9)) - energies.size
-    excess = np.vdot(own, own).real - own.size
+    excess, explained = _explained(own, parent)
     # Two bare carriers close together look just like that, so of those only a far weaker one is taken for an echo.
-    could_be_carrier = abs(above.turn) > STEADY_CARRIER and excess > CARRIER_ECHO_LEVEL * energies.sum()
+    could_be_carrier = abs(above.turn) > STEADY_CARRIER and excess > CARRIER_ECHO_LEVEL * np.mean(np.abs(parent) ** 2)
     return bool(ECHO_COHERENCE * excess < explained and not could_be_carrier)
+
+
+def _is_image(patch: Patch, parent: Patch, cells: np.ndarray, noise: Noise) -> bool:
+    """Whether it is what is left of the IQ image of ``parent``, which a third signal can hide from the canceller."""
+    mirror = patch.box.mirrored(len(noise.floor))
+    if not mirror.meets(parent.box) or 2 * mirror.within(parent.box.padded(SMEAR, SMEAR)).size < patch.box.size:
+        return False
+    own = beam(cells, mirror.mirrored(len(noise.floor)), noise.whitening(patch.centre) @ patch.weights)[0]
+    reference = beam(cells, mirror, noise.whitening(parent.centre) @ parent.weights)[0][:, ::-1].conj()
+    excess, explained = _explained(own, reference)
+    return explained > ECHO_COHERENCE * patch.level > excess - explained
+
+
+def _explained(own: np.ndarray, reference: np.ndarray) -> tuple[float, float]:
+    """The power of ``own`` [frames, bins] over the noise, and the part that follows ``reference`` in small blocks."""
+    frames, bins = min(len(own), ECHO_FRAMES), min(own.shape[1], ECHO_BINS)
+    rows, columns = len(own) // frames, own.shape[1] // bins
+    own, reference = (
+        each[: rows * frames, : columns * bins].reshape(rows, frames, columns, bins) for each in (own, reference)
+    )
+    energies = (reference.real**2 + reference.imag**2).sum(axis=(1, 3))
+    explained = np.abs((own * reference.conj()).sum(axis=(1, 3))) ** 2 / (energies + 1e-9)
+    return float(np.vdot(own, own).real) / own.size - 1, float(np.sum(explained - 1)) / own.size

@@ -38,6 +38,10 @@ class Box(NamedTuple):
     def shifted(self, frames: int) -> "Box":
         return Box(self.start + frames, self.stop + frames, self.low, self.high)
 
+    def mirrored(self, bins: int) -> "Box":
+        """At the opposite frequencies, in a slab of so many ``bins``. The first bin has no opposite."""
+        return Box(self.start, self.stop, bins + 1 - self.high, bins + 1 - max(self.low, 1))
+
     def meets(self, other: "Box") -> bool:
         return self.low < other.high and other.low < self.high and self.start < other.stop and other.start < self.stop
 

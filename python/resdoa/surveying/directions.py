@@ -15,8 +15,9 @@ MOST_CELLS = 16384  # more would not sharpen an angle beyond what any array's er
 FEWEST_SNAPSHOTS = 8  # that the estimator takes
 LEAST_ALONE = 0.25  # share of a patch that must be clear of the others, to be used by itself
 LEAST_LIKENESS = 0.1  # under this, a beam hardly hears a direction
+FAINT = 10.0  # power at an element
 SAME_SOURCE_DEG = 10.0
-VAGUE_UNDER_DEG, VAGUE_FAINT_DEG = 20.0, 45.0  # under a signal or the noise, such a sigma marks scatter, not a source
+VAGUE_UNDER_DEG, VAGUE_FAINT_DEG = 20.0, 45.0  # under a signal or when faint, such a sigma marks scatter, not a source
 
 
 def locate(
@@ -62,7 +63,7 @@ def locate(
         )
         if (source := _own_source(patch, angles, likeness)) is None:
             continue
-        vague = VAGUE_UNDER_DEG if patch.above else VAGUE_FAINT_DEG if patch.level < patch.gain else np.inf
+        vague = VAGUE_UNDER_DEG if patch.above else VAGUE_FAINT_DEG if patch.level < FAINT * patch.gain else np.inf
         if estimates.sigmas[row, source] > vague:
             continue
         if patch.above:  # it has lost the part that lay along their signatures

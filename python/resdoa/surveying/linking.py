@@ -15,6 +15,7 @@ UNSEEN_EVIDENCE, UNSEEN_SECONDS = 100.0, 1.5  # a stretch with less log-likeliho
 BARELY_HEARD = 0.12  # power at an element that is so near the least correlation that it comes and goes
 DRIFT_SIGNATURE, DRIFT_DEG = 0.15, 10.0  # from one slab to the next
 LEAST_ALIKE = 0.2  # bins in common, of those in either, between a pause in speech and a loud word
+UNLIKE, CLICK_ENERGY, TRIFLE = 0.05, 0.3, 0.02  # a share of bins in common, and two of another patch's energy
 JUMP_DEG = 45.0  # in a fade or a turn, for a signal that no other could be
 
 
@@ -24,6 +25,7 @@ class Link:
     Attributes:
         whole: Its totals, and ``recent`` those since its last bearing.
         last: The sighting that ends latest.
+        lead: The latest patch that was strong enough to speak for its direction.
         band: Where it lay in the latest slab that held it.
         range: Where it has ever lain.
         emitter: Its identity, or 0 until its first bearing.
@@ -32,6 +34,7 @@ class Link:
     def __init__(self, sighting: Sighting, bins: int) -> None:
         self.whole, self.recent = Totals(bins), Totals(bins)
         self.last, self.band, self.range, self.emitter = sighting, sighting.box, sighting.box, 0
+        self.lead, self._lead_energy = sighting.lead, 0.0
         self.add(sighting)
 
     def add(self, sighting: Sighting) -> None:
@@ -39,6 +42,9 @@ class Link:
         self.recent.add(sighting)
         if sighting.box.frames > 2 * SMEAR or self.whole.frames <= 2 * SMEAR:
             self.range = self.range.hull(sighting.box)
+        self._lead_energy /= 2  # so that a signal which has faded for good is followed
+        if math.isfinite(sighting.lead.angle) and sighting.lead.energy > TRIFLE * self._lead_energy:
+            self.lead, self._lead_energy = sighting.lead, sighting.lead.energy
         beside = sighting.box.within(self.last.box).frames > SMEAR
         self.band = self.band.hull(sighting.box) if beside else sighting.box
         if not beside or sighting.box.stop > self.last.box.stop + SMEAR:
@@ -98,21 +104,30 @@ class Linker:
         if common < -SMEAR and not (within_range and pause <= PAUSE_FRAMES):
             return math.inf
         alike, nested = common / box.hull(band).bins, 2 * common >= min(box.bins, band.bins)
+        if alike < UNLIKE and _crosses(last, sighting):
+            return math.inf
         if pause < -SMEAR:
-            apart = mismatch(last.lead, sighting.lead) if nested or within_range else math.inf
+            apart = mismatch(link.lead, sighting.lead) if nested or within_range else math.inf
             return 1 + apart if apart < 1 else math.inf
         unseen = max(_unseen(last, self._frame_rate), _unseen(sighting, self._frame_rate))
         same_channel = alike >= 0.5 or (nested and alike >= LEAST_ALIKE and link.whole.frames > 4 * pause)
         if not same_channel:  # a sweep, or a click
-            apart = mismatch(last.lead, sighting.lead)
+            apart = mismatch(link.lead, sighting.lead)
             return 2 + apart if apart < 1 and pause <= max(PAUSE_FRAMES, unseen * nested) else math.inf
         if pause > max(link.longest_pause(self._frame_rate), unseen):
             return math.inf
-        apart = mismatch(last.lead, sighting.lead, DRIFT_SIGNATURE, DRIFT_DEG)
+        apart = mismatch(link.lead, sighting.lead, DRIFT_SIGNATURE, DRIFT_DEG)
         if apart < 1:
             return apart + 1 - alike
-        unbroken = pause <= SMEAR and not abs(turn(last.lead.angle, sighting.lead.angle)) > JUMP_DEG
+        unbroken = pause <= SMEAR and not abs(turn(link.lead.angle, sighting.lead.angle)) > JUMP_DEG
         return 3 + apart if unbroken else math.inf
+
+
+def _crosses(first: Sighting, second: Sighting) -> bool:
+    """Whether one is a long and narrow signal, and the other a burst across it that is more than its key click."""
+    narrow, wide = sorted((first, second), key=lambda each: each.box.bins)
+    is_burst = wide.box.frames > SMEAR and wide.lead.energy > CLICK_ENERGY * narrow.lead.energy
+    return is_burst and narrow.box.frames > 2 * wide.box.frames
 
 
 def _unseen(sighting: Sighting, frame_rate: float) -> float:

@@ -23,6 +23,7 @@ LEAST_CELLS = 16
 SIGNIFICANCE = 4.0  # times its variance, for a regression to be believed
 IMAGE_LEVEL, STRONGEST_IMAGE = 8.0, 10**-1.5  # a fainter signal has no image to speak of; of the signal's power
 STEADY_CARRIER = 0.8  # the least ``turn`` of a bare carrier
+SPLASH_FRAMES, FRINGE_LIKENESS = 16, 0.8  # a peak of deviation is no longer, and no less like its signal
 NOISE_CELLS = 1 << 16
 
 
@@ -114,9 +115,10 @@ class PatchFinder:
             if not self._tiles.is_coherent(*covariance(residue, tested, 4 * MOST_CELLS)):
                 barren.append(seed)
                 continue
-            patch, boxes = self._take_out(residue, slab, grown)
+            fringe = next((box for other in patches if (box := _fringe(grown, other))), None)
+            patch, boxes = self._take_out(residue, slab, grown._replace(box=fringe) if fringe else grown)
             patch.above = [other for other in patches if patch.reach.meets(other.reach) and _lies_under(patch, other)]
-            patches.append(patch)
+            patches += [] if fringe else [patch]
             changed += boxes
             for box in boxes:
                 starts, stops, lows, highs = seeds.T
@@ -155,6 +157,17 @@ class PatchFinder:
         return self._noise[first : first + frames * bins].reshape(frames, bins)
 
 
+def _fringe(grown: Grown, parent: Patch) -> Box | None:
+    """The strip along a wide ``parent``, if ``grown`` is a peak of its deviation. Dozens more would follow there."""
+    box, core = grown.box, parent.box
+    if box.frames > SPLASH_FRAMES or 2 * box.bins > core.bins or core.frames < 4 * SPLASH_FRAMES:
+        return None
+    during = core.start + SMEAR < box.start and box.stop < core.stop - SMEAR
+    beside = -SMEAR - 1 <= box.within(core).bins <= SMEAR
+    alike = abs(np.vdot(grown.signature, parent.signature)) ** 2 > FRINGE_LIKENESS
+    return box._replace(start=core.start, stop=core.stop) if during and beside and alike else None
+
+
 def _lies_under(patch: Patch, other: Patch) -> bool:
     return 2 * patch.box.within(other.box.padded(SMEAR, 0)).size > patch.box.size
 
@@ -162,28 +175,29 @@ def _lies_under(patch: Patch, other: Patch) -> bool:
 def _regress(residue: np.ndarray, box: Box, reference: np.ndarray, expected: np.ndarray, frames: int) -> np.ndarray:
     """The part of x that follows ``reference``, [runs of ``frames``, L, bins].
 
-    It departs from ``expected`` [L], in the whole box and then in each part of it, only where that beats chance.
+    It departs from ``expected`` [L] only in those parts of the box where that beats chance.
     """
     width = max(RUN_CELLS // min(box.frames, frames), 1)
     sums = correlate(residue, box, reference, expected, frames)
     products, energies, variances = (np.add.reduceat(each, np.arange(0, box.bins, width), axis=2) for each in sums)
     energies += 1e-9
-    energy = energies.sum()
-    overall = _beyond_chance(products.sum(axis=(0, 2), keepdims=True) / energy, variances.sum() / energy**2)
-    local = _beyond_chance(products / energies - overall, variances / energies**2)
-    return np.ascontiguousarray((local + overall + expected[:, None]).repeat(width, axis=2)[:, :, : box.bins], "c8")
-
-
-def _beyond_chance(departures: np.ndarray, variances: np.ndarray) -> np.ndarray:
-    sizes = (departures.real**2 + departures.imag**2).sum(axis=1, keepdims=True)
-    return departures * (sizes > SIGNIFICANCE * variances)
+    departures = products / energies
+    departures *= (departures.real**2 + departures.imag**2).sum(
+        axis=1, keepdims=True
+    ) > SIGNIFICANCE * variances / energies**2
+    return np.ascontiguousarray((departures + expected[:, None]).repeat(width, axis=2)[:, :, : box.bins], np.complex64)
 
 
 def _cancel_image(residue: np.ndarray, slab: Box, box: Box, output: np.ndarray) -> Box | None:
     """A mixer's imbalance leaves a faint conj(x) at the opposite frequency. Subtract any, and say where."""
-    mirror = Box(box.start, box.stop, slab.high + 1 - box.high, slab.high + 1 - max(box.low, 1))
+    mirror = box.mirrored(slab.high)
     reference = output[:, : -mirror.bins - 1 : -1].conj()
-    image = _regress(residue, mirror, reference, np.zeros(residue.shape[1], np.float32), box.frames)[0]
+    products, energies, variances = (
+        each.sum(axis=(0, 2)) for each in correlate(residue, mirror, reference, np.zeros(residue.shape[1]), box.frames)
+    )
+    if np.vdot(products, products).real < SIGNIFICANCE * variances[0]:
+        return None
+    image = _regress(residue, mirror, reference, products / energies, box.frames)[0]
     image *= np.sum(np.abs(image) ** 2, axis=0) < STRONGEST_IMAGE
     if not image.any():
         return None

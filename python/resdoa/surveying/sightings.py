@@ -8,7 +8,7 @@ import numpy as np
 
 from .cells import Box, beam
 from .noise import Noise
-from .patches import SMEAR, Patch
+from .patches import SMEAR, SPLASH_FRAMES, Patch
 
 SAME_SIGNATURE = 0.02  # share of power by which one signal's signature may differ across its own width
 SAME_ANGLE_DEG = 3.0
@@ -16,7 +16,8 @@ NEAR_DIRECTION = 0.25, 15.0  # the same two, for a faint part far off in frequen
 SKIRT_ENERGY, SKIRT_LEVEL, FOOT_LEVEL = 0.3, 0.15, 0.03  # of the lead's energy, and of its peak
 MIRRORED_LEVEL, FAR_LEVEL = 0.003, 0.001  # of its peak
 SLOPE_LEVEL, SLOPE_BINS, SYMMETRY = 0.25, 8, 2.5
-CLICK_FRAMES, SPLASH_FRAMES, SPLASH_BINS = 4, 16, 24  # a key click may reach anywhere; a peak of deviation stays close
+CLICK_FRAMES, CLICK_BINS = 4, 24  # a key click is short, and either this wide or this near
+WIDE_BINS, EVEN = 16, 3.0  # a wide signal runs on at a level within this ratio
 LOBE_SPACING, LEAST_LOBE_REACH = 6, 48  # frequency-shift keying's tones lie within so many of their widths, or bins
 STEADY_FRAMES, SEESAW = 12, -0.25  # frames for, and the value of, a correlation that shows one signal in two lobes
 
@@ -63,7 +64,7 @@ def gather(patches: list[Patch], cells: np.ndarray, noise: Noise, first_frame: i
         meanwhile = [each for each in sightings if during.start < each.box.stop and each.box.start < during.stop]
         nearby = [each for each in meanwhile if mismatch(each.lead, patch, *NEAR_DIRECTION) < 1]
         for sighting in sorted(nearby, key=lambda each: -patch.box.within(each.box).bins):
-            if _is_lobe(patch, sighting, len(cells)):
+            if _is_lobe(patch, sighting, len(cells)) or _runs_on(patch, sighting, patches):
                 sighting.box = sighting.box.hull(patch.box)
             elif not _is_skirt(patch, sighting, patches, cells, noise):
                 continue
@@ -99,6 +100,22 @@ def _is_lobe(patch: Patch, sighting: Sighting, frames: int) -> bool:
     return bool(correlation < min(SEESAW, -3 / math.sqrt(steady.frames)))
 
 
+def _runs_on(patch: Patch, sighting: Sighting, patches: list[Patch]) -> bool:
+    """Whether it is more of a wide signal, level with it on the far side of a narrow one that cut it in two."""
+    box, core, lead = patch.box, sighting.box, sighting.lead
+    if min(box.bins, core.bins) < WIDE_BINS or 2 * box.within(core).frames < box.hull(core).frames:
+        return False
+    inner = patch.spectrum[:WIDE_BINS] if box.low > core.low else patch.spectrum[-WIDE_BINS:]
+    if not lead.level / EVEN < np.median(inner) < lead.level * EVEN or mismatch(lead, patch) > 1:
+        return False
+    cut = box._replace(low=min(box.high, core.high), high=max(box.low, core.low))
+    return any(
+        other.box.low - 2 * SMEAR <= cut.low and cut.high <= other.box.high + 2 * SMEAR
+        for other in patches
+        if other.box.meets(cut.padded(0, 2 * SMEAR)) and other is not patch and other not in sighting.patches
+    )
+
+
 def _is_skirt(patch: Patch, sighting: Sighting, patches: list[Patch], cells: np.ndarray, noise: Noise) -> bool:
     """Whether it is far weaker, and is a splash or a click, or is keyed with the sighting, or lies on its slope."""
     box, lead = patch.box, sighting.lead
@@ -106,16 +123,19 @@ def _is_skirt(patch: Patch, sighting: Sighting, patches: list[Patch], cells: np.
     early, late = sighting.box.start - box.start, box.stop - sighting.box.stop
     if patch.energy > SKIRT_ENERGY * lead.energy:
         return False
-    if max(early, late) > slack:  # slow frequency-shift keying comes in several sightings, which share their skirts
-        return patch.level < FAR_LEVEL * lead.peak and _is_on_slope(patch, sighting, patches, cells, noise)
     gap, same_direction = -box.within(sighting.box).bins, mismatch(lead, patch) < 1
+    if max(early, late) > slack:
+        if patch.above and -gap >= box.bins:  # a burst across a long signal leaves a trace along that one's length
+            return same_direction and patch.energy < FOOT_LEVEL * lead.energy
+        # Slow frequency-shift keying comes in several sightings, which share their skirts.
+        return patch.level < FAR_LEVEL * lead.peak and _is_on_slope(patch, sighting, patches, cells, noise)
     if box.frames <= SPLASH_FRAMES and gap <= max(SMEAR, sighting.box.bins / 2):
         return True
     if -2 * gap > box.bins:  # in its very cells, only a second transmitter has a direction of its own
         return not patch.above or math.isnan(patch.angle) or same_direction
     if patch.level > SKIRT_LEVEL * lead.peak:
         return False
-    if box.frames <= CLICK_FRAMES + edge_doubt(patch) and (box.bins > SPLASH_BINS or gap < SPLASH_BINS):
+    if box.frames <= CLICK_FRAMES + edge_doubt(patch) and (box.bins > CLICK_BINS or gap < CLICK_BINS):
         return True
     keyed = min(early, late) > -slack and (box.start > slack or box.stop < len(cells) - slack)
     if keyed and same_direction and patch.level < FOOT_LEVEL * lead.peak:

@@ -13,6 +13,7 @@ from .sightings import Sighting
 QUANTILES = 0.005, 0.05, 0.95, 0.995  # of the power: the band's edges, and its core's
 LONGEST_SKIRT = 0.3  # of the core's width, as a Gaussian's is. Unfiltered keying would give ten times its main lobe.
 SPREADING = 1.5  # bins that the filter bank adds to a width, in quadrature
+EQUALLY_GOOD_DEG = 2.0  # sigmas well under this count alike, so that a moving source is averaged evenly
 CARRIER_BINS = 3.0  # a bare carrier is no wider
 
 
@@ -40,7 +41,7 @@ class Totals:
             self._energies[patch.box.low : patch.box.high] += patch.spectrum * (patch.box.frames / patch.gain)
         self._turn, self._energy = self._turn + lead.turn * lead.energy, self._energy + lead.energy
         if math.isfinite(lead.angle):
-            weight = box.frames / max(lead.sigma, 1e-3) ** 2
+            weight = box.frames / (lead.sigma**2 + EQUALLY_GOOD_DEG**2)
             self._weight += weight
             self._direction += cmath.rect(weight, math.radians(lead.angle))
             self._noise += (weight * lead.scatter) ** 2
