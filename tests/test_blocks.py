@@ -109,14 +109,14 @@ def test_averaging_narrows_the_error_bars():
 
 
 def test_an_error_inside_a_block_ends_the_flowgraph(caplog):
-    finder = resdoa.direction_finder(text(UCA5))
+    finder = resdoa.direction_finder(text(UCA5), 16)
     finder.estimator.listeners.append(lambda _: 1 / 0)
     find(resdoa.simulated_source(text(UCA5)), finder)
     assert isinstance(finder.estimator.failure, ZeroDivisionError) and "angle_estimator stopped" in caplog.text
 
 
 def test_a_head_downstream_ends_an_endless_flowgraph():
-    top, finder, sink = gr.top_block(), resdoa.direction_finder(text(UCA5)), blocks.vector_sink_f(4)
+    top, finder, sink = gr.top_block(), resdoa.direction_finder(text(UCA5), 16), blocks.vector_sink_f(4)
     feed(top, resdoa.simulated_source(text(UCA5)), finder)
     top.connect(finder, blocks.head(16, 7), sink)
     run(top)

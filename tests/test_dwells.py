@@ -1,13 +1,16 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
+import json
+
 import numpy as np
 import pytest
 from flowgraphs import feed, inbox, run, tag
 from gnuradio import gr, resdoa
 from gnuradio.resdoa.arrays.directions import wrap
+from gnuradio.resdoa.cli.main import main
 from gnuradio.resdoa.locating.route import Route
 from gnuradio.resdoa.streams.dwells import is_certain
 from gnuradio.resdoa.streams.reports import Reports
-from scenes import UCA5, covariances, noise, samples, steering, text
+from scenes import UCA5, covariances, noise, samples, steering, text, write_sigmf
 
 RATE = 25_000
 
@@ -68,3 +71,26 @@ def test_noise_is_never_certain_and_a_faint_burst_is(elements):
     spec = ("ula", elements, 0.5)
     assert not any(is_certain(matrix, 16) for matrix in covariances(samples(spec, [], length=80_000), 16))
     assert is_certain(covariances(samples(spec, [10], -2))[0], 500)
+
+
+def test_the_command_line_prints_dwells_and_takes_windows_in_seconds(tmp_path, capsys):
+    x = samples(UCA5, [], length=RATE)
+    x[:, 5000:7500] = samples(("uca", 5, 0.3 * np.cos(np.radians(35))), [70], 15, 2500, seed=1)
+    take = write_sigmf(tmp_path / "take", x, core_sample_rate=RATE)
+    options = [
+        "estimate",
+        str(take),
+        "--array",
+        text(UCA5),
+        "--window-seconds",
+        "50ms",
+        "--elevation",
+        "--sector=0:180",
+    ]
+    main([*options, "--dwells", "--format", "jsonl", "--plot", str(tmp_path / "plot.png")])
+    heard, idle = map(json.loads, capsys.readouterr().out.splitlines())
+    assert (heard["offset"], heard["duration"], idle["angles"], idle["duration"]) == (5000, 0.1, [], 0.05)
+    assert heard["angles"] + heard["elevations"] == pytest.approx([70, 35], abs=1.5)
+    main(options)
+    table = capsys.readouterr().out.splitlines()
+    assert len(table) == 5 and table[1].endswith("in 4 windows") and table[2].split()[:2] == ["5000", "0.2000"]
