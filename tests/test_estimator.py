@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-import logging
 import multiprocessing
+import os
+import pickle
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -144,27 +146,20 @@ def test_a_half_wave_line_admits_that_its_two_ends_look_alike():
     assert coverage(out.angles, out.sigmas, np.full((50, 1), 89.5)) > 0.9 and (out.angles[:, 0] < 0).any()
 
 
-def test_a_wide_line_reports_the_nearest_alias_and_warns_once(caplog):
-    spec = ("ula", 8, 1.0)
-    with caplog.at_level(logging.WARNING):
-        out = estimate(spec, samples(spec, [np.degrees(np.arcsin(0.75))]))
-    assert found(out.angles) == pytest.approx([np.degrees(np.arcsin(-0.25))], abs=0.2)
-    assert caplog.text.count("alias") == 1
-
-
 @pytest.mark.parametrize(
     ("make", "remedy"),
     [
-        (lambda: resdoa.Estimator("ula:12:0.5wl"), "train_model.py --array ula:12:0.5wl.*root-music"),
-        (lambda: resdoa.Estimator("ula:24:0.5wl"), "0.5wl: use the method root-music.*up to 16"),
-        (lambda: resdoa.Estimator("uca:5:0.9wl"), "train_model.py --array uca:5:0.9wl.*music"),
-        (lambda: resdoa.Estimator("uca:5:0.2m").check(frequency=2e9), "radii of"),
+        (lambda: resdoa.Estimator("ula:4:0.5wl", elevation=True), "is a line.*cone"),
+        (lambda: resdoa.Estimator("uca:5:0.3wl", model="uca5", elevation=True), "leave the model out"),
+        (lambda: resdoa.Estimator("ula:4:0.5wl", sector=30), "two angles"),
+        (lambda: resdoa.Estimator("ula:4:0.5wl").estimate(np.eye(4), [500, 500]), "one for each of the 1 windows"),
+        (lambda: resdoa.Estimator("ula:4:0.5m").estimate(np.eye(4), frequency=[np.nan]), "frequency must be"),
         (lambda: resdoa.Estimator("ula:4:0.5wl", model="ula8"), "is for ula:8"),
         (lambda: resdoa.Estimator("ula:4:0.5wl", model="nope"), "one of .*ula4"),
         (lambda: resdoa.Estimator("ula:4:0.5wl", method="magic"), "one of network"),
         (lambda: resdoa.Estimator("ula:4:0.5wl", sources=2), "classical"),
         (lambda: resdoa.Estimator("uca:5:0.3wl", method="esprit"), "use the method music"),
-        (lambda: resdoa.Estimator("ula:4:0.5wl").estimate(np.eye(4), snapshots=8), "at least 16"),
+        (lambda: resdoa.Estimator("ula:4:0.5wl").estimate(np.eye(4), snapshots=7), "at least 8"),
         (lambda: resdoa.Estimator("ula:4:0.5wl").estimate(np.eye(5)), r"\[N, 4, 4\]"),
         (lambda: resdoa.Estimator("ula:4:0.5m").estimate(np.eye(4)), "give the frequency"),
     ],
@@ -180,7 +175,7 @@ SCENES = st.tuples(st.lists(st.floats(-60, 60), min_size=1, max_size=3), st.floa
 def assert_same(out, angles):
     order = np.argsort(out.angles[0])[: out.counts[0]]
     assert len(found(angles)) == len(order)
-    assert (np.abs(out.angles[0, order] - found(angles)) <= out.sigmas[0, order]).all()
+    assert (np.abs(out.angles[0, order] - found(angles)) <= np.minimum(0.3 * out.sigmas[0, order], 1)).all()
 
 
 @given(SCENES, st.floats(-12, 4.6))
@@ -234,3 +229,17 @@ def test_three_elements_seldom_take_narrow_noise_for_a_source():
     array = resdoa.ULA(3, 0.5)
     noise, _ = NOISES["uneven, oversampled"].draw(np.random.default_rng(0), array, 60_000)
     assert np.mean(resdoa.Estimator(array).estimate(noise.covariances).counts > 0) < 0.005
+
+
+@pytest.mark.parametrize("options", [{}, {"method": "music"}, {"model": "paper-b"}], ids=str)
+def test_estimators_and_estimates_pickle(options):
+    estimator, matrices = resdoa.Estimator(text(ULA8), **options), covariances(samples(ULA8, [25]))
+    out = pickle.loads(pickle.dumps(pickle.loads(pickle.dumps(estimator)).estimate(matrices)))
+    assert found(out.angles) == pytest.approx([25], abs=0.3) and out.spectrum[0].argmax() == 25
+
+
+def test_making_estimators_in_threads_leaves_standard_error_alone():
+    before = os.fstat(2)
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(resdoa.Estimator, ["ula:2:0.5wl"] * 40))
+    assert os.path.samestat(before, os.fstat(2))

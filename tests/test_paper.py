@@ -7,14 +7,16 @@ import pytest
 from flowgraphs import find
 from gnuradio import resdoa
 from gnuradio.resdoa.cli.main import main
-from gnuradio.resdoa.estimation.network.card import read_card
+from gnuradio.resdoa.estimation.network.card import read_card, read_network
+from gnuradio.resdoa.estimation.network.runner import Runner
 from gnuradio.resdoa.estimation.paper.equations import amplitude_offsets, read_angles, smoothed_labels
 from gnuradio.resdoa.simulation.paper import ideal_windows, paper_windows
 from gnuradio.resdoa.training.losses import spectrum_loss
 from gnuradio.resdoa.training.model import residual_network
 from gnuradio.resdoa.training.optimisers import learning_rate
 from gnuradio.resdoa.training.recipe import BUILT_IN, Architecture, load_recipe
-from scenes import ULA8, covariances, samples, text
+from scipy.special import expit
+from scenes import ULA8, covariances, covariances, samples, text
 from scipy.special import logit
 
 ARRAY = resdoa.ULA(8, 0.5)
@@ -122,7 +124,11 @@ def test_the_papers_recipe_trains_through_the_same_command(tmp_path):
         == 0
     )
     assert read_card(tmp_path / "model").samples_seen == 8000
-    assert resdoa.Estimator(ARRAY, model=tmp_path / "model").estimate(np.eye(8)).valid.all()
+    card, matrices = read_card(tmp_path / "model"), covariances(samples(ULA8, [25]))
+    outputs = expit(Runner(read_network(tmp_path / "model", card))(paper_features(matrices)))
+    drawn = resdoa.Estimator(ARRAY, model=tmp_path / "model").estimate(matrices).spectrum
+    assert drawn[0, np.arange(-89, 90)] == pytest.approx(outputs[0, 1:] / 0.8, rel=1e-4)
+    assert outputs.mean() < 0.49  # it starts at a half, and nearly every label is near zero
 
 
 def test_paper_b_runs_in_the_blocks():

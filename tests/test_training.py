@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 import shutil
 import signal
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,11 +11,11 @@ from gnuradio.resdoa.cli.main import main
 from gnuradio.resdoa.estimation.network.card import read_card, read_network
 from gnuradio.resdoa.estimation.network.catalogue import SHIPPED, installed_models
 from gnuradio.resdoa.estimation.network.runner import Runner
-from gnuradio.resdoa.training import proposer_task
+from gnuradio.resdoa.training import judge_task, proposer_task
 from gnuradio.resdoa.training.export import to_litert, weights_of
 from gnuradio.resdoa.training.model import residual_network
 from gnuradio.resdoa.training.recipe import Architecture, recipe_of
-from scenes import samples
+from scenes import covariances, found, samples
 
 RECIPE = """\ufeffarray: UCA:3:0.2wl\r
 samples: 6e4\r
@@ -67,6 +68,29 @@ def test_fine_tuning_starts_from_a_shipped_model(tmp_path, monkeypatch):
     )
 
 
+def test_any_other_array_gets_the_judge_tuned_to_it(tmp_path, monkeypatch):
+    monkeypatch.setattr(judge_task, "GATE_NOISES", ((2e-3, 1.0),))
+    array = resdoa.CustomArray(positions_m=[[0, 0], [0.3, 0], [0, 0.3], [0.2, 0.35]])
+    resdoa.save_array(array, tmp_path / "mine.yaml")
+    assert main(["train", "--array", str(tmp_path / "mine.yaml"), "--samples", "2e4"]) == 0
+    card = read_card(installed_models()["my-mine"])
+    assert card.kind == "any" and card.commands[:-1] == read_card(SHIPPED / "judge").commands
+    wave = array.steering(-110, 400e6)
+    out = resdoa.Estimator(array, "my-mine").estimate(30 * np.outer(wave, wave.conj()) + np.eye(4), 500, 400e6)
+    assert found(out.angles) == pytest.approx([-110], abs=0.5)
+
+
+def test_a_model_recipe_and_checkpoint_of_version_1_still_serve(tmp_path):
+    stored = shutil.copytree(Path(__file__).parent / "data/training-v1", tmp_path / "stored")
+    words = ["train", "--recipe", str(stored / "recipe.yaml"), "--output", str(stored / "interrupted"), "--resume"]
+    assert main(words) == 0
+    for folder in (stored / "model", stored / "interrupted"):
+        out = resdoa.Estimator("ula:2:0.4wl", folder).estimate(covariances(samples(("ula", 2, 0.4), [20], 20)))
+        assert found(out.angles) == pytest.approx([20], abs=1) and read_card(folder).samples_seen == 100_096
+    for finished, resumed in zip(weights(stored / "model"), weights(stored / "interrupted"), strict=True):
+        assert resumed == pytest.approx(finished, abs=0.02)
+
+
 def test_the_exported_network_agrees_with_keras_and_holds_each_weight_once():
     rng, model = (
         np.random.default_rng(0),
@@ -83,10 +107,10 @@ def test_the_exported_network_agrees_with_keras_and_holds_each_weight_once():
     ("content", "cause"),
     [
         ("netwrok: {}", "netwrok"),
-        ("version: 2", "upgrade"),
+        ("version: 3", "upgrade"),
         ("seed: 1\nseed: 2", "duplicate"),
         ("scenes: {echo: 2}", "echo"),
-        ("array: ula:20:0.5wl", "up to 16"),
+        ("array: ula:20:0.5wl\nrole: proposer", "up to 16"),
     ],
 )
 def test_a_bad_recipe_gives_one_line(tmp_path, capsys, content, cause):
@@ -104,7 +128,7 @@ def test_training_without_tensorflow_says_what_to_install(monkeypatch, capsys):
 def test_shipped_models_are_listed_whole_and_small(capsys):
     assert main(["models"]) == 0
     listed = [line.split()[0] for line in capsys.readouterr().out.splitlines()[1:]]
-    assert listed == ["paper-b", "uca4", "uca5", "uca8", *(f"ula{n}" for n in range(2, 9))]
+    assert listed == ["judge", "paper-b", "uca4", "uca5", "uca8", *(f"ula{n}" for n in range(2, 9))]
     assert all(
         recipe_of(SHIPPED / name).samples and read_network(SHIPPED / name, read_card(SHIPPED / name)) for name in listed
     )
@@ -115,7 +139,7 @@ def test_shipped_models_are_listed_whole_and_small(capsys):
     ("file", "spoil", "cause"),
     [
         ("network.tflite", lambda content: content[:-100], "checksum"),
-        ("card.yaml", lambda content: content.replace(b"version: 1", b"version: 2", 1), "upgrade"),
+        ("card.yaml", lambda content: content.replace(b"version: 1", b"version: 3", 1), "upgrade"),
         ("card.yaml", lambda content: content.replace(b"bins: 48", b"bins: 64", 1), "does not describe"),
         ("card.yaml", lambda content: content[:60], "card.yaml"),
         ("card.yaml", lambda _: b"!!python/object/apply:os.getcwd []", "not valid"),

@@ -1,17 +1,25 @@
 version: 2
 kind: any
 elements: null
-readout: {kind: judge, gate: 5.67}
-commands: [python train_model.py --recipe judge --samples 18000000]
-samples_seen: 18001920
+readout:
+  kind: judge
+  gates:
+  - [2, 3.53]
+  - [3, 2.58]
+  - [4, 4.29]
+  - [5, 5.1]
+  - [8, 3.62]
+  - [12, 2.14]
+commands: [python train_model.py --recipe judge --samples 30000000]
+samples_seen: 30003200
 weights: 66062
-scores: {validation_f: 0.9114}
+scores: {validation_f: 0.897}
 recipe:
   version: 2
   array: any
   role: judge
   seed: 0
-  samples: 18000000
+  samples: 30000000
   minutes: null
   network:
     widths: [96]
@@ -30,12 +38,12 @@ recipe:
     max_sources: null
     empty: 0.08
     close_pair: 0.06
-    echo: 0.18
+    echo: 0.14
     correlated_sources: 0.08
     oversampled: 0.22
-    ideal: 0.33
+    ideal: 0.25
     array_errors: 0.85
-    rough: 0.27
+    rough: 0.45
     nearby_metal: 0.1
     uneven_noise: 0.8
     ambient_noise: 0.1
@@ -47,4 +55,4 @@ recipe:
     smear: 0.15
     faults: 0.05
   departures: []
-sha256: ec0f8cb31fbe7bf34b395747e8039d4814e34221b3bdeed135788531f5e645fb
+sha256: 58bd842f4d6b3d7e67e46282c39c4a8e0a83790bfff22e7e7ac3419b5be37a42

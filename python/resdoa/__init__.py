@@ -24,6 +24,7 @@ _HOMES = {
     "Report": "streams.reports",
     "Reports": "streams.reports",
     "read_log": "outputs.report_log",
+    "Beam": "beamforming.beam",
     "Estimator": "estimation.estimator",
     "Estimates": "estimation.estimates",
     "cramer_rao_bound": "arrays.bounds",

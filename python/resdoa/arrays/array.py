@@ -68,10 +68,15 @@ class Array:
         return checks.positive("frequency", frequency) / SPEED_OF_LIGHT
 
     @property
-    def natural_frequency(self) -> float:
-        """Hz at which a typical element's nearest neighbour is 0.4 wavelengths away, were ``points`` in metres."""
+    def spacing(self) -> float:
+        """The distance from a typical element to its nearest neighbour, in the unit of ``points``."""
         apart = np.linalg.norm(self.points[:, None] - self.points, axis=2)
-        return float(0.4 * SPEED_OF_LIGHT / np.median(np.sort(apart, axis=1)[:, 1]))
+        return float(np.median(np.sort(apart, axis=1)[:, 1]))
+
+    @property
+    def natural_frequency(self) -> float:
+        """Hz at which that is 0.4 wavelengths, were ``points`` in metres."""
+        return 0.4 * SPEED_OF_LIGHT / self.spacing
 
     def positions(self, frequency: float | None = None) -> np.ndarray:
         """Element positions in wavelengths, [L, 3]."""

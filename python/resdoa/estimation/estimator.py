@@ -106,11 +106,11 @@ class Estimator:
     def warm_up(self) -> None:
         """Compile or load every kernel now, so that the first real window does not wait for it."""
         array, frequency = self.array, self.array.natural_frequency
-        angles = np.mean(array.field_of_view) + np.array([-25.0, 30.0])
-        first, second = array.steering(angles, frequency)
-        signatures = np.stack([first + 0.8j * second, 0.3 * second], axis=1)  # an echo, so that every search runs
-        covariance = 100 * signatures @ signatures.conj().T + np.eye(array.elements)
-        self.estimate(covariance, 500, frequency, bandwidth=1.0).spectrum  # noqa: B018
+        rng = np.random.default_rng(0)
+        # Scrambled phases, so that no first fit convinces and every kind of search runs.
+        signatures = np.exp(2j * np.pi * rng.random((8, array.elements, 3))) * [10, 3, 0.5]
+        covariances = signatures @ signatures.conj().transpose(0, 2, 1) + np.eye(array.elements)
+        self.estimate(covariances[: 8 if array.elements < 16 else 1], 500, frequency, bandwidth=1.0).spectrum  # noqa: B018
 
     def estimate(
         self,

@@ -66,7 +66,7 @@ def _describe(likelihood: Likelihood, found: Directions) -> tuple[Sources, np.nd
     fit, parts = np.empty(len(counts), np.float32), []
     for count in np.flatnonzero(np.bincount(counts)):
         windows = np.flatnonzero(counts == count)
-        fits = likelihood.describe(Fits.starting_at(windows, found.vectors[windows, :count]))
+        fits = likelihood.describe(Fits.starting_at(windows, found.vectors[windows, :count]), standing=False)
         fit[windows], each = fits.overall["quality"], fits.each
         if found.errors is None:
             dispersion = likelihood.chi_squared(windows, fits.overall["free_misfit"]) / max(

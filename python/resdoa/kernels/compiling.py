@@ -20,6 +20,7 @@ log = logging.getLogger(__name__)
 helper: Any = numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)  # takes its caller's fastmath
 # A routine allocates nothing, and so is spared the counting of references to its arrays. It is compiled only once.
 routine: Any = numba.njit(no_cpython_wrapper=True, _nrt=False, **_OPTIONS)
+short_routine: Any = numba.njit(no_cpython_wrapper=True, _nrt=False, forceinline=True, **_OPTIONS)
 
 
 def dependencies(source: Path) -> set[Path]:

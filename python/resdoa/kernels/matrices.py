@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .compiling import routine
+from .compiling import routine, short_routine
 from .lanes import (
     conj,
     gather,
@@ -58,7 +58,7 @@ def apply(matrix: Any, vectors: Any, count: int, products: Any) -> None:
             products[k, i] = first + join(-imag(second), real(second))
 
 
-@routine
+@short_routine
 def dot(left: Any, i: int, right: Any, j: int) -> Any:
     """left[i]^H right[j]."""
     result = join(0.0, 0.0)
@@ -93,7 +93,7 @@ def invert(matrix: Any, n: int, column: Any) -> tuple[Any, Any]:
     return log_determinant, least
 
 
-@routine
+@short_routine
 def quadratic_form(matrix: Any, vectors: Any, row: int) -> Any:
     """v^H M v for v = vectors[row], from the upper triangle of a Hermitian M."""
     result = lanes(0.0)

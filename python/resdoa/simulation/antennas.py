@@ -27,6 +27,28 @@ def ripples(
     return np.exp(gain * (NEPERS_PER_DB * gain_db)[:, None, None]) * phasors(phase * phase_deg[:, None, None] / 360)
 
 
+def aperture_errors(rng: np.random.Generator, positions: np.ndarray, waves: int, rms: np.ndarray) -> np.ndarray:
+    """Errors of ``rms`` [N] nepers and radians that vary smoothly across the array, as the edges of a ground plane or a
+    roof make them: a slope in gain, and a curve in both gain and phase. They look much like an echo within the beam.
+    """
+    scenes = len(positions)
+    x, y = np.moveaxis(positions[..., :2] - positions[..., :2].mean(axis=1, keepdims=True), 2, 0)
+    x, y = np.array([x, y]) / np.sqrt(np.mean(x * x + y * y, axis=1, keepdims=True))
+    terms = np.stack([x, y, x * x - y * y, 2 * x * y, x * x + y * y], axis=2)
+    weights = complex_normal(rng, scenes, 5, 1) + 0.7 * complex_normal(rng, scenes, 5, waves)
+    weights[:, :2] = weights[:, :2].real  # a slope in phase is another angle
+    return np.exp(0.7 * rms[:, None, None] * ((terms - terms.mean(axis=1, keepdims=True)) @ weights))
+
+
+def shadowing(positions: np.ndarray, angles: np.ndarray, depth: np.ndarray) -> np.ndarray:
+    """A wave that travels along the array weakens by ``depth`` [N] nepers rms, since the first elements and their mount
+    take some of it. A negative depth is a wave that builds up along a ground plane.
+    """
+    centred = positions - positions.mean(axis=1, keepdims=True)
+    extent = np.sqrt(np.mean(np.sum(centred**2, axis=2), axis=1))
+    return np.exp((depth / extent)[:, None, None] * (centred @ towards(angles).transpose(0, 2, 1)))
+
+
 def directive_gains(rng: np.random.Generator, positions: np.ndarray, angles: np.ndarray, deepest: float) -> np.ndarray:
     """Patches or elements before a mast, facing outwards, at unit mean power. Back lobes are at least ``deepest``."""
     scenes, elements = positions.shape[:2]

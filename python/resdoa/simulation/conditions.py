@@ -35,13 +35,14 @@ class SceneConditions(Struct, tag_field="kind", tag="field", forbid_unknown_fiel
         ideal: A perfect array in free space with white noise.
         array_errors: Gain, phase, position and coupling errors of up to about 10 degrees.
         rough: Antennas as they come: patterns that differ by 6 to 40 degrees and up to 3.5 dB rms, some of them
-            directive, on a mount that is a little askew.
+            directive, shadowed or strongly coupled, on a mount that is a little askew.
+        shadowing: A wave that weakens or builds up as it travels along the array, by up to 6 dB rms.
         nearby_metal: Posts or rails that re-radiate, within two wavelengths.
         uneven_noise: Noise floors that differ between channels.
         ambient_noise: Noise from all around, and so correlated between neighbours.
         scatter: A room or street: many stray rays, some coherent with their source and some delayed.
         scatter_db: Power of those rays together, relative to their source.
-        weak_echo: Discrete coherent echoes 10 to 25 dB down, which are not sources.
+        weak_echo: Discrete coherent echoes 8.5 to 25 dB down, which are not sources.
         near_field: Curved wavefronts, from two apertures away or more.
         elevation: Sources off the horizon, mostly low but up to 85 degrees, on any array that is not a line.
         smear: Sources that move or have width, in angle or in frequency.
@@ -54,12 +55,13 @@ class SceneConditions(Struct, tag_field="kind", tag="field", forbid_unknown_fiel
     max_sources: Annotated[int, Meta(ge=1)] | None = None
     empty: Share = 0.08
     close_pair: Share = 0.06
-    echo: Share = 0.18
+    echo: Share = 0.14
     correlated_sources: Share = 0.08
     oversampled: Share = 0.22
-    ideal: Share = 0.33
+    ideal: Share = 0.25
     array_errors: Share = 0.85
-    rough: Share = 0.27
+    rough: Share = 0.42
+    shadowing: Share = 0.15
     nearby_metal: Share = 0.1
     uneven_noise: Share = 0.8
     ambient_noise: Share = 0.1

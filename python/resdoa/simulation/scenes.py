@@ -8,7 +8,7 @@ import numpy as np
 from ..arrays.array import Array
 from ..arrays.directions import towards
 from ..arrays.uniform import UniformArray
-from .antennas import directive_gains, reradiation, ripples
+from .antennas import aperture_errors, directive_gains, reradiation, ripples, shadowing
 from .conditions import SceneConditions
 from .faults import add_faults
 from .physics import array_responses, complex_normal, draw_covariances, gram, phasors, wavefronts
@@ -90,6 +90,7 @@ class _Batch:
         self.imperfect = rng.random(windows) >= conditions.ideal
         self.sizes, layout = self._sizes()
         self.positions = (layout * self.sizes[:, None, None]).astype(np.float32)
+        self.unit_spacing = self.array.spacing * np.ptp(layout) / np.ptp(self.array.points)
         self.aperture = self.sizes * np.ptp(layout, axis=0).max()
         self.snapshots, self.independent = self._lengths()
         self.present = np.arange(self.most) < self._counts()[:, None]
@@ -99,28 +100,35 @@ class _Batch:
 
     def draw(self) -> Windows:
         waveforms = self._waveforms()
-        flawed = self._some(self.conditions.array_errors)
-        severity = self._log_uniform(0.1, 3, (len(flawed), 1)) * self._log_uniform(0.5, 1.5, (len(flawed), 4))
-        gain_db, phase_deg, coupling, misplacement = (severity * [0.5, 3, 0.035, 0.003]).T
-        resonant = self.rng.random(len(flawed)) < 0.12  # whips and dipoles couple far more than patches or probes
-        coupling[resonant] = self._log_uniform(0.05, 0.3, resonant.sum())
-        self.positions[flawed] += misplacement[:, None, None] * self.rng.standard_normal(self.positions[flawed].shape)
-
+        rough = self._some(self.conditions.rough)
+        flawed, responses = self._array_errors(rough)
         signatures, smear = self._direct_paths()
-        askew = self._add_antennas(signatures)
+        askew = self._add_antennas(signatures, rough, flawed)
         self._add_weak_echoes(signatures)
         rooms, delayed = self._add_scatter(signatures)
         columns = np.zeros((self.n, self.array.elements, self.most + 1 + DELAY_GROUPS), np.complex64)
         columns[:, :, : self.most] = signatures @ waveforms
         columns[:, :, self.most] = smear
         columns[rooms, :, self.most + 1 :] = delayed
-        responses = array_responses(self.rng, self.positions[flawed], gain_db, phase_deg, coupling)
         columns[flawed] = responses @ columns[flawed]
         noise = self._noise()
         add_faults(self.rng, self._some(self.conditions.faults), columns, noise)
         covariances = draw_covariances(self.rng, gram(columns.astype(complex)) + noise, self.independent)
         angles = np.where(self.present, self.array.fold(self.angles + askew), np.nan)
         return Windows(covariances, angles, self.elevations, self.sizes, self.snapshots)
+
+    def _array_errors(self, rough: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Misplace the elements of some scenes. Returns those, and their matrices [n, L, L] of gains and coupling."""
+        rng, flawed = self.rng, np.union1d(self._some(self.conditions.array_errors), rough)
+        severity = self._log_uniform(0.1, 3, (len(flawed), 1)) * self._log_uniform(0.5, 1.5, (len(flawed), 4))
+        gain_db, phase_deg, coupling, misplacement = (severity * [0.5, 3, 0.035, 0.003]).T
+        # Whips and dipoles couple far more than patches or probes, and the more the closer they stand.
+        resonant = rng.random(len(flawed)) < np.where(np.isin(flawed, rough), 0.5, 0.1)
+        spacing = self.sizes[flawed] * self.unit_spacing
+        coupling[resonant] = (np.minimum(0.11 / spacing, 0.5) * rng.uniform(0.25, 1, len(flawed)))[resonant]
+        self.positions[flawed] += misplacement[:, None, None] * rng.standard_normal(self.positions[flawed].shape)
+        self.positions[rough] *= rng.normal(1, 0.04, (len(rough), 1, 1))  # phase centres are not where the feeds are
+        return flawed, array_responses(rng, self.positions[flawed], gain_db, phase_deg, coupling)
 
     def _waves(self, scenes: Any, angles: np.ndarray, *elevations_and_curvatures: np.ndarray) -> np.ndarray:
         """Responses [n, L, K] of the array as it is believed to be."""
@@ -238,13 +246,22 @@ class _Batch:
         smear[smeared] = signatures[smeared, :, 0] * lever * self._log_uniform(0.005, 0.1, (len(smeared), 1))
         return signatures, smear
 
-    def _add_antennas(self, signatures: np.ndarray) -> np.ndarray:
-        """Apply rough antennas and nearby metal. Returns the degrees [N, 1] by which each mount is askew."""
-        rng, rough, askew = self.rng, self._some(self.conditions.rough), np.zeros((self.n, 1))
+    def _add_antennas(self, signatures: np.ndarray, rough: np.ndarray, flawed: np.ndarray) -> np.ndarray:
+        """Apply the errors that depend on direction. Returns the degrees [N, 1] by which each mount is askew."""
+        rng, askew = self.rng, np.zeros((self.n, 1))
         phase_deg = self._log_uniform(6, 40, len(rough))
         gain_db = np.minimum(phase_deg / 10 * self._log_uniform(0.4, 2.5, len(rough)), 3.5)
-        signatures[rough] *= ripples(rng, self.array.elements, self.angles[rough], gain_db, phase_deg)
-        askew[rough, 0] = rng.standard_normal(len(rough)) * np.minimum(phase_deg / 10, 2)
+        smooth = rng.random(len(rough))  # the share of the error's power that varies smoothly across the array
+        uneven = np.sqrt(1 - smooth)
+        signatures[rough] *= ripples(rng, self.array.elements, self.angles[rough], uneven * gain_db, uneven * phase_deg)
+        smooth_rms = np.zeros(self.n)
+        smooth_rms[flawed] = self._log_uniform(0.003, 0.1, len(flawed)) * (rng.random(len(flawed)) < 0.3)
+        smooth_rms[rough] = np.minimum(np.sqrt(smooth) * np.radians(phase_deg), 0.45)
+        bent = np.flatnonzero(smooth_rms)
+        signatures[bent] *= aperture_errors(rng, self.positions[bent], self.most, smooth_rms[bent])
+        askew[rough, 0] = rng.standard_normal(len(rough)) * np.minimum(0.7 + phase_deg / 6, 3)
+        shaded = np.union1d(rough[rng.random(len(rough)) < 0.4], self._some(self.conditions.shadowing))
+        signatures[shaded] *= shadowing(self.positions[shaded], self.angles[shaded], rng.uniform(-0.55, 0.7, len(shaded)))
         directive = rough[(rng.random(len(rough)) < 0.15) & self.array.surrounds]
         signatures[directive] *= directive_gains(rng, self.positions[directive], self.angles[directive], 0.3)
         near_metal = self._some(self.conditions.nearby_metal)
@@ -257,7 +274,7 @@ class _Batch:
             shape = (len(scenes), self.most)
             gains = (
                 self.amplitudes[scenes]
-                * 10 ** (self.rng.uniform(-25, -10, shape) / 20)
+                * 10 ** (self.rng.uniform(-25, -8.5, shape) / 20)
                 * phasors(self.rng.random(shape))
             )
             signatures[scenes] += self._waves(scenes, self.rng.uniform(-180, 180, shape)) * gains[:, None]

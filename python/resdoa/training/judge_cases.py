@@ -36,7 +36,7 @@ WAY, SCALES, IS_MATCHED, IS_COMPLETE, IS_PRESENT, HAS_RISE, OFFSETS = (
 )
 LABELS = 8 + 2 * len(NEIGHBOURS)
 NO_SOURCE = 10.0  # the way to the nearest source in a window that has none
-MEASURED_ROUGHNESS = 0.3  # how often a measured array is still rough or beside new metal, relative to any other
+MEASURED_ROUGHNESS = 0.4  # how often a measured array is still rough or beside new metal, relative to any other
 
 
 class Cases(NamedTuple):
@@ -52,8 +52,8 @@ def draw_windows(rng: np.random.Generator, inquiry: Inquiry, conditions: SceneCo
     if isinstance(array, UniformArray):
         conditions = structs.replace(conditions, sizes=(array.length, array.length))
     if array.pattern:
-        rough, metal = MEASURED_ROUGHNESS * conditions.rough, MEASURED_ROUGHNESS * conditions.nearby_metal
-        conditions = structs.replace(conditions, rough=rough, nearby_metal=metal)
+        unmeasured = {name: MEASURED_ROUGHNESS * getattr(conditions, name) for name in ("rough", "shadowing", "nearby_metal")}
+        conditions = structs.replace(conditions, **unmeasured)
     return random_windows(rng, array, conditions, windows, sky=inquiry.elevation)
 
 

@@ -2,7 +2,6 @@
 """The judge's task: the evidence on a candidate source in; its odds, error bars and correction out."""
 
 import sys
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -31,9 +30,12 @@ FEWEST_CASES, MOST_CASES, CASES_PER_MINUTE = 20_000, 20_000_000, 400_000
 SKY_SHARE = 0.4  # of the arrays that can see elevation
 COVERAGE = 0.945
 ERROR_WEIGHT, PULL_WEIGHT, COMPLETE_WEIGHT = 3.0, 2.0, 0.5
+# Corrections learn the simulator's own kinds of error. Held to about half, they keep most of their gain there, and
+# do far less harm on antennas that err in other ways.
+CAUTION = 0.5
 # The gate holds false alarms under these shares: in white noise, and in noise that is uneven and secretly oversampled.
-GATE_NOISES = ((1.5e-4, 0.0), (1.5e-3, 1.0))
-GATE_ARRAYS = (ULA(2, 0.45), ULA(4, 0.45), UCA(5, 0.3), ULA(8, 0.5))
+GATE_NOISES = ((1e-4, 0.0), (1.5e-3, 1.0))
+GATE_ARRAYS = (ULA(2, 0.45), ULA(3, 0.45), ULA(4, 0.45), UCA(5, 0.3), ULA(8, 0.5), UCA(12, 0.8))
 
 
 class JudgeTask(Task):
@@ -54,7 +56,8 @@ class JudgeTask(Task):
     def loss(self, labels: Any, logits: Any) -> Any:
         """Every output is judged at the corrected direction, and the correction by its miss in error bars."""
         offsets = ops.reshape(labels[:, columns.OFFSETS], (-1, len(NEIGHBOURS), 2))
-        misses = labels[:, columns.WAY] - ops.sum(logits[:, verdict.FIRST_PULL :, None] * offsets, axis=1)
+        corrections = ops.sum(logits[:, verdict.FIRST_PULL :, None] * offsets, axis=1)
+        misses = labels[:, columns.WAY] - corrections
         log_errors = logits[:, verdict.LOG_ERROR : verdict.FIRST_PULL] + ops.log(labels[:, columns.SCALES])
         matched, present = labels[:, columns.IS_MATCHED], labels[:, columns.IS_PRESENT]
         tangents = ops.stack([present, labels[:, columns.HAS_RISE] * present], axis=1)
@@ -65,14 +68,14 @@ class JudgeTask(Task):
 
         log_misses = ops.log(ops.stop_gradient(ops.abs(misses)) / 2 + 1e-7)
         unit = ops.stop_gradient(ops.minimum(ops.exp(log_errors), verdict.HIT)) + 1e-7
-        pull = ops.log1p(ops.square(misses / unit) / 2) * matched[:, None]
+        pull = ops.log1p(ops.square(misses / unit) / 2) + CAUTION * ops.log1p(ops.square(corrections / unit) / 2)
         return (
             wrong(verdict.IS_HIT, matched * ops.cast(distance < verdict.HIT, "float32"))
             + wrong(verdict.IS_NEAR, matched * ops.cast(distance < verdict.NEAR, "float32"))
             + COMPLETE_WEIGHT * wrong(verdict.IS_COMPLETE, labels[:, columns.IS_COMPLETE])
             + wrong(verdict.IS_PRESENT, present)
             + ops.sum(tangents * ERROR_WEIGHT * quantile_loss(log_misses - log_errors, COVERAGE), axis=1)
-            + ops.sum(tangents * PULL_WEIGHT * pull, axis=1)
+            + ops.sum(tangents * PULL_WEIGHT * pull * matched[:, None], axis=1)
         )
 
     def validate(self, predict: Predictor) -> float:
@@ -85,8 +88,11 @@ class JudgeTask(Task):
     def finish(self, predict: Predictor) -> tuple[JudgeReadout, dict[str, float]]:
         rng = np.random.default_rng([0, 3])
         arrays = [self._in_wavelengths(rng)] if self._array else GATE_ARRAYS
-        gate = max(self._gate(predict, rng, array, *noise) for array in arrays for noise in GATE_NOISES)
-        return JudgeReadout(gate=round(gate, 2)), {"validation_f": self.validate(predict)}
+        gates = [
+            (array.elements, round(max(self._gate(predict, rng, array, *noise) for noise in GATE_NOISES), 2))
+            for array in arrays
+        ]
+        return JudgeReadout(gates=gates), {"validation_f": self.validate(predict)}
 
     def _draw(self, stream: int, wanted: int) -> Cases:
         cases = Cases(np.empty((wanted, len(INPUTS)), np.float16), np.empty((wanted, columns.LABELS), np.float32))
@@ -128,11 +134,11 @@ class JudgeTask(Task):
         low, high = (measured[0], measured[-1]) if measured else array.natural_frequency * np.array([0.3, 1.3])
         return array.in_wavelengths(rng.uniform(low, high))
 
-    def _gate(self, predict: Callable, rng: np.random.Generator, array: Array, allowed: float, flawed: float) -> float:
+    def _gate(self, predict: Predictor, rng: np.random.Generator, array: Array, allowed: float, flawed: float) -> float:
         inquiry: Inquiry = default_inquiry(array, False)
         shares = {"empty": 1.0, "ideal": 0.0, "oversampled": flawed, "uneven_noise": flawed}
         noise = SceneConditions.plain(snapshots=(500, 500), **shares)
-        windows = min(int(6 / allowed), 4_000_000 // array.elements**2)
+        windows = min(int(10 / allowed), 3_000_000 // array.elements**2)
         first_look = cases_of(inquiry, draw_windows(rng, inquiry, noise, windows), search=False)
         odds = predict(first_look[0].inputs)[:, verdict.IS_PRESENT] if first_look else np.zeros(0)
         return rarely_passed(odds, windows * allowed)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from keras import ops
 
-TAIL_CASES, LOWEST_GATE = 60, -3.0
+TAIL_CASES, LOWEST_GATE = 30, -3.0
 
 
 def spectrum_loss(name: str, labels: Any, logits: Any) -> Any:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...kernels.compiling import kernel, routine
+from ...kernels.compiling import kernel, routine, short_routine
 from ..likelihood.batch import Likelihood, bartlett_scale
 from ..likelihood.fits import FIT_RECORD, SOURCE_RECORD
 from ..likelihood.steering import LINE
@@ -121,7 +121,7 @@ def _gather(manifold: Any, known: Any, proposals: Any, searched: bool, evidence:
             _find_neighbours(manifold.metric, known, proposals, h, c, rows[c], evidence)
 
 
-@routine
+@short_routine
 def _describe_window(manifold: Any, known: Any, proposals: Any, window: int, row: Any) -> None:
     values, statistics = known.values[window], known.statistics[window]
     n, (stretch, snapshots) = len(values), known.settings[window]
@@ -140,7 +140,7 @@ def _describe_window(manifold: Any, known: Any, proposals: Any, window: int, row
     row.proposed, row.proposed_odds = (1, 1.0) if np.isnan(presence) else (2, np.exp(min(presence, 20.0)))
 
 
-@routine
+@short_routine
 def _describe_hypothesis(dimensions: int, known: Any, pool: Any, h: int, row: Any) -> None:
     window, fit, kind, count = pool.windows[h], pool.fits[h], pool.kinds[h], pool.firsts[h + 1] - pool.firsts[h]
     values, snapshots = known.values[window], known.settings[window, 1]
@@ -174,7 +174,7 @@ def _describe_hypothesis(dimensions: int, known: Any, pool: Any, h: int, row: An
     row.weakest_power, row.most_coherence, row.most_outside = weakest / _strongest(pool, h), coherence, outside
 
 
-@routine
+@short_routine
 def _compare_counts(dimensions: int, known: Any, pool: Any, h: int, row: Any) -> None:
     """How the window's best hypotheses of fewer, as many and more sources do. One not made is at its range's end."""
     window, count, own = pool.windows[h], pool.firsts[h + 1] - pool.firsts[h], pool.fits[h].residue
@@ -195,7 +195,7 @@ def _compare_counts(dimensions: int, known: Any, pool: Any, h: int, row: Any) ->
     row.drop_from_fewer, row.drop_to_more = fewer - same, same - more
 
 
-@routine
+@short_routine
 def _describe_candidate(manifold: Any, known: Any, pool: Any, h: int, c: int, row: Any, scales: Any) -> None:
     window, source, residue = pool.windows[h], pool.sources[c], pool.fits[h].residue
     n, count, snapshots = known.values.shape[1], pool.firsts[h + 1] - pool.firsts[h], known.settings[window, 1]
@@ -216,7 +216,7 @@ def _describe_candidate(manifold: Any, known: Any, pool: Any, h: int, c: int, ro
     row.inside_rim, row.outside_rim = inside, -inside
 
 
-@routine
+@short_routine
 def _find_neighbours(metric: Any, known: Any, proposals: Any, h: int, c: int, row: Any, evidence: Any) -> None:
     pool = evidence.pool
     window, count, source = pool.windows[h], pool.firsts[h + 1] - pool.firsts[h], pool.sources[c]
@@ -238,7 +238,7 @@ def _find_neighbours(metric: Any, known: Any, proposals: Any, h: int, c: int, ro
         evidence.inputs[c, FIRST_NEIGHBOUR + 1 + slot] = np.sqrt(least)
 
 
-@routine
+@short_routine
 def _approach(metric: Any, source: Any, x: float, y: float, z: float, least: float, offset: Any) -> float:
     """The squared distance from ``source`` to (x, y, z). If that is the ``least`` so far, ``offset`` gets the way."""
     x, y, z = x - source.x, y - source.y, z - source.z
@@ -251,12 +251,12 @@ def _approach(metric: Any, source: Any, x: float, y: float, z: float, least: flo
     return min(distance, FAR**2)
 
 
-@routine
+@short_routine
 def _chi_squared_scale(known: Any, window: int) -> float:
     return _bartlett_scale(known.values.shape[1], known.settings[window, 1])
 
 
-@routine
+@short_routine
 def _tail(values: Any, count: int) -> float:
     """The least residue that ``count`` sources could leave."""
     total = 0.0
@@ -265,7 +265,7 @@ def _tail(values: Any, count: int) -> float:
     return total
 
 
-@routine
+@short_routine
 def _strongest(pool: Any, h: int) -> float:
     power = 1e-30
     for c in range(pool.firsts[h], pool.firsts[h + 1]):
@@ -273,7 +273,7 @@ def _strongest(pool: Any, h: int) -> float:
     return power
 
 
-@routine
+@short_routine
 def _least_residue(index: Any, pool: Any, count: int, first_kind: int, end_kind: int) -> float:
     least = np.inf
     for kind in range(first_kind, end_kind):
@@ -282,6 +282,6 @@ def _least_residue(index: Any, pool: Any, count: int, first_kind: int, end_kind:
     return least
 
 
-@routine
+@short_routine
 def _independent_misfit(index: Any, pool: Any, count: int) -> float:
     return pool.fits[index[INDEPENDENT, count]].misfit if index[INDEPENDENT, count] >= 0 else np.nan

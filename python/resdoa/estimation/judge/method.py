@@ -64,7 +64,7 @@ class Judged(Method):
 
     def __init__(self, inquiry: Inquiry, name: str, readout: JudgeReadout, runner: Runner) -> None:
         runner.expect(name, len(INPUTS), OUTPUTS)
-        self._inquiry, self._readout, self._judge = inquiry, readout, runner
+        self._inquiry, self._judge, self._gates = inquiry, runner, np.transpose(readout.gates)
 
     def check(self, frequency: float | None, snapshots: float | None) -> None:
         if snapshots is not None and snapshots < FEWEST_SNAPSHOTS:
@@ -103,7 +103,7 @@ class Judged(Method):
             return verdict
         evidence, first = inquiry.first_look(case, windows)
         decide(evidence, self._judge(evidence.inputs), verdict)
-        present = verdict.presence > self._readout.gate
+        present = verdict.presence > np.interp(likelihood.elements, *self._gates)
         present |= wanted & plainly_signal(statistics, likelihood.elements, likelihood.snapshots)
         if len(doubted := windows[(present & (verdict.complete < SURE))[windows]]):
             evidence = inquiry.search(case, doubted, first, inquiry.sky(frequency, channels))

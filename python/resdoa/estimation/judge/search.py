@@ -3,12 +3,13 @@
 
 from collections.abc import Callable, Iterator
 from enum import IntEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from ...kernels.compiling import kernel
 from ..likelihood.batch import Likelihood
-from ..likelihood.fits import Fits, best_of
+from ..likelihood.fits import SNAPSHOTS, Fits, best_of
 from ..network.proposer import Proposals
 
 MOST_SOURCES = 16
@@ -43,13 +44,9 @@ Ladder = dict[int, Fits]  # by source count
 
 def signal_ranks(likelihood: Likelihood) -> np.ndarray:
     """[N] how many eigenvalues stand out from those below them, by the edge of Marchenko and Pastur's law."""
-    values, elements = likelihood.eigen.values, likelihood.elements
-    sizes = np.arange(elements, 1, -1)
-    means = np.cumsum(values[:, ::-1], axis=1)[:, :0:-1] / sizes
-    stands_out = values[:, :-1] > means * (1 + np.sqrt(sizes / likelihood.snapshots[:, None])) ** 2
-    above_scatter = (values[:, :-1] > SCATTER_LEVEL * values[:, :1]) | (values[:, :-1] > CLEAR_STEP * values[:, 1:])
-    usable = np.arange(1, elements) < likelihood.snapshots[:, None] / 2
-    return np.clip((np.arange(1, elements) * (stands_out & above_scatter & usable)).max(axis=1), 1, MOST_SOURCES)
+    ranks = np.ones(len(likelihood.snapshots), np.intp)
+    _rank(likelihood.eigen.values, likelihood.settings, ranks)
+    return ranks
 
 
 def first_hypotheses(likelihood: Likelihood, windows: np.ndarray, proposals: Proposals) -> list[Hypotheses]:
@@ -177,3 +174,17 @@ def _fit_together(fit: Callable[[np.ndarray, np.ndarray], Fits], starts: list[Fi
 def _keep_best(ladder: Ladder, count: int, *alternatives: Fits | None) -> None:
     if found := [fits for fits in alternatives if fits and len(fits.windows)]:
         ladder[count] = best_of(*found)
+
+
+@kernel
+def _rank(eigenvalues: Any, settings: Any, ranks: Any) -> None:
+    n = eigenvalues.shape[1]
+    for window in range(len(ranks)):
+        values, snapshots, total = eigenvalues[window], settings[window, SNAPSHOTS], eigenvalues[window, n - 1]
+        for k in range(n - 2, 0, -1):
+            total += values[k]
+            stands_out = values[k] > total / (n - k) * (1 + np.sqrt((n - k) / snapshots)) ** 2
+            above_scatter = values[k] > SCATTER_LEVEL * values[0] or values[k] > CLEAR_STEP * values[k + 1]
+            if stands_out and above_scatter and k + 1 < snapshots / 2:
+                ranks[window] = min(k + 1, MOST_SOURCES)
+                break

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...kernels.compiling import kernel, routine
+from ...kernels.compiling import kernel, routine, short_routine
 from .evidence import Evidence
 from .inputs import NEIGHBOURS
 
@@ -25,8 +25,11 @@ HIT, NEAR = 0.13, 0.4  # radians rms across the array: about a twelfth and a qua
 
 # A further source raises the F-score if its odds of counting exceed F / 2, and F is near 0.9.
 WORTH_REPORTING = 0.45
+# A fit that needs a candidate not worth reporting often mistakes an antenna's error for an echo, and so pays a little.
+DROPPED_WEIGHT = 0.5
 PRECISION_BONUS = 0.01  # for each factor e of error, so that of two sure hypotheses the sharper wins
-SURE = 3.0  # log-odds of being complete at which a first hypothesis is spared the search
+# A first hypothesis is spared the search at these log-odds of being complete, if each hit is that much surer still.
+SURE, HIT_MARGIN = 2.0, 2.0
 
 
 class Verdict(NamedTuple):
@@ -65,8 +68,8 @@ def _decide(evidence: Any, outputs: Any, verdict: Any) -> None:
             chance = 0.5 * (_odds_to_chance(outputs[c, IS_HIT]) + _odds_to_chance(outputs[c, IS_NEAR]))
             log_error = outputs[c, LOG_ERROR] + np.log(evidence.scales[c, 0] * pool.sources[c].rate / HIT)
             worth[c] = chance - WORTH_REPORTING - PRECISION_BONUS * log_error
-            value, likeliest = value + max(worth[c], 0.0), max(likeliest, worth[c])
-        value += min(likeliest, 0.0)  # a signal always gets one direction
+            value, likeliest = value + max(worth[c], DROPPED_WEIGHT * worth[c]), max(likeliest, worth[c])
+        value += (1 - DROPPED_WEIGHT) * min(likeliest, 0.0)  # a signal always gets one direction
         if value > best_value[pool.windows[h]]:
             best[pool.windows[h]], best_value[pool.windows[h]] = h, value
 
@@ -78,7 +81,7 @@ def _decide(evidence: Any, outputs: Any, verdict: Any) -> None:
         for c in range(first, end):
             if worth[c] > likeliest:
                 likeliest, verdict.presence[window] = worth[c], outputs[c, IS_PRESENT]
-            complete = min(complete, outputs[c, IS_COMPLETE], outputs[c, IS_HIT] + 1)
+            complete = min(complete, outputs[c, IS_COMPLETE], outputs[c, IS_HIT] - HIT_MARGIN)
         for c in range(first, end):
             if worth[c] >= min(likeliest, 0.0):
                 _write_source(evidence, outputs, c, verdict.vectors[window, slot], verdict.errors[window, slot])
@@ -89,7 +92,7 @@ def _decide(evidence: Any, outputs: Any, verdict: Any) -> None:
                 verdict.vectors[window, rest, axis] = np.nan
 
 
-@routine
+@short_routine
 def _write_source(evidence: Any, outputs: Any, c: int, vector: Any, errors: Any) -> None:
     source, across, rise = evidence.pool.sources[c], 0.0, 0.0
     for slot in range(evidence.offsets.shape[1]):

@@ -13,7 +13,7 @@ from .fits import SNAPSHOTS, STRETCH, Fits
 from .independent import fit_independent
 from .steering import Manifold
 
-STEPS = 16
+INDEPENDENT_STEPS, STEPS = 16, 8  # close independent sources converge slowly; any other fit that does is a ghost
 # Variance of each element's response that subspace fitting allows for: 2 degrees rms (Viberg and Swindlehurst 1994).
 ARRAY_ERROR = 1e-3
 
@@ -52,7 +52,9 @@ class Likelihood:
     def fit_independent(self, windows: np.ndarray, start: np.ndarray, grow: bool = True) -> Fits:
         """Uncorrelated sources. This reaches the Cramer-Rao bound on a clean array."""
         fits = Fits.starting_at(windows, start)
-        fit_independent(self.manifold, self.eigen, self.settings, STEPS, grow and self._has_room(fits), fits)
+        fit_independent(
+            self.manifold, self.eigen, self.settings, INDEPENDENT_STEPS, grow and self._has_room(fits), fits
+        )
         return fits
 
     def fit_correlated(self, windows: np.ndarray, start: np.ndarray, grow: bool = True) -> Fits:
@@ -80,9 +82,9 @@ class Likelihood:
             pairs.best_pairs(self.manifold, self.eigen, windows, points)
         return Fits.starting_at(windows, self.manifold.grid[points.astype(int)])
 
-    def describe(self, fits: Fits) -> Fits:
-        """Fill in how well ``fits`` explain their windows, and each source's power, bound and standing."""
-        describe(self.manifold, self.eigen, self.settings, fits)
+    def describe(self, fits: Fits, standing: bool = True) -> Fits:
+        """Fill in how well ``fits`` explain their windows, and each source's power, bound and ``standing``."""
+        describe(self.manifold, self.eigen, self.settings, standing, fits)
         return fits
 
     def chi_squared(self, windows: np.ndarray, misfits: np.ndarray) -> np.ndarray:

@@ -29,8 +29,11 @@ from .steering import steer, tangent
 
 
 @kernel
-def describe(manifold: Any, eigen: Any, settings: Any, fits: Any) -> None:
-    """Fill the rest of ``fits``, whose directions stay as they are. So do error bounds that a fit has written."""
+def describe(manifold: Any, eigen: Any, settings: Any, standing: bool, fits: Any) -> None:
+    """Fill the rest of ``fits``, whose directions stay as they are. So do error bounds that a fit has written.
+
+    Only with ``standing`` does it fill the tangents, and how the responses lie among the eigenvectors.
+    """
     n, dimensions, count = len(manifold.positions), manifold.dimensions, fits.sources.shape[1] // STRIDE
     model, projection = new_model(n, count, dimensions), new_projection(n, count, dimensions)
     vectors, values = complexes(n, n), reals(n)
@@ -38,10 +41,6 @@ def describe(manifold: Any, eigen: Any, settings: Any, fits: Any) -> None:
     for start in range(0, len(fits.windows), WIDTH):
         lane_windows(fits.windows, start, rows, chosen)
         load_covariance(eigen.covariances, chosen, model.sample)
-        for i in range(n):
-            values[i] = gather(eigen.values, chosen, i)
-            for k in range(n):
-                vectors[i, k] = gather(eigen.vectors, chosen, i * n + k)
         load_directions(fits.sources, rows, count, model.directions)
         steer(manifold, gather(settings, chosen, STRETCH), model.directions, count, model.responses)
         residue, gram_log_determinant = project(model, projection)
@@ -49,13 +48,18 @@ def describe(manifold: Any, eigen: Any, settings: Any, fits: Any) -> None:
 
         apply(model.sample, model.responses, count, model.work[0])
         for k in range(count):
-            _write_tangents(manifold, model.directions, k, fits.sources, rows)
             _write_source(model, projection, noise, k, fits.sources, rows)
-            _write_standing(model.responses, vectors, values, count, k, fits.sources, rows)
+        if standing:
+            _load_eigenvectors(eigen, chosen, values, vectors)
+            first_inside = lanes(0.0)
+            for k in range(count):
+                _write_tangents(manifold, model.directions, k, fits.sources, rows)
+                _write_standing(model.responses, vectors, values, count, k, fits.sources, rows)
+                first_inside += real(dot(vectors, 0, model.responses, k) * dot(projection.duals, k, vectors, 0))
+            scatter(fits.summary, rows, FIT.first_outside, 1.0 - first_inside)
 
-        inside, first_inside = lanes(0.0), lanes(0.0)
+        inside = lanes(0.0)
         for k in range(count):
-            first_inside += real(dot(vectors, 0, model.responses, k) * dot(projection.duals, k, vectors, 0))
             for j in range(count):
                 there = dot(model.responses, k, projection.coloured, j)
                 inside += real(there * dot(model.responses, j, projection.coloured, k))
@@ -67,7 +71,15 @@ def describe(manifold: Any, eigen: Any, settings: Any, fits: Any) -> None:
         scatter(fits.summary, rows, FIT.residue, residue)
         scatter(fits.summary, rows, FIT.free_misfit, misfit)
         scatter(fits.summary, rows, FIT.quality, 1.0 - sqrt(unexplained / whole))
-        scatter(fits.summary, rows, FIT.first_outside, 1.0 - first_inside)
+
+
+@routine
+def _load_eigenvectors(eigen: Any, windows: Any, values: Any, vectors: Any) -> None:
+    n = len(values)
+    for i in range(n):
+        values[i] = gather(eigen.values, windows, i)
+        for k in range(n):
+            vectors[i, k] = gather(eigen.vectors, windows, i * n + k)
 
 
 @routine

@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...kernels.compiling import routine
+from ...kernels.compiling import routine, short_routine
 from ...kernels.lanes import conj, imag, join, lanes, larger, nearest, phasor, real, smaller, sqrt, where
 
 LINE, RING, DISC, SPHERE = range(4)
@@ -57,7 +57,7 @@ class Manifold(NamedTuple):
     table: np.ndarray
 
 
-@routine
+@short_routine
 def tangent(manifold: Any, directions: Any, k: int, which: int) -> tuple[Any, Any, Any]:
     """The first or second unit tangent at directions[k]."""
     if manifold.domain == LINE:
@@ -114,19 +114,19 @@ def steer(manifold: Any, stretch: Any, directions: Any, count: int, responses: A
             _apply_gains(harmonics, directions, k, count + dimensions * k, dimensions, responses)
 
 
-@routine
+@short_routine
 def load_grid_point(manifold: Any, point: int, responses: Any, row: int) -> None:
     """responses[row] = the table's response at ``point``, in every lane."""
     for i in range(manifold.table.shape[1]):
         responses[row, i] = join(manifold.table[point, i].real, manifold.table[point, i].imag)
 
 
-@routine
+@short_routine
 def clamp(value: Any, limit: float) -> Any:
     return smaller(larger(value, -limit), limit)
 
 
-@routine
+@short_routine
 def _heading(directions: Any, k: int) -> tuple[Any, Any, Any]:
     """The level unit vector under directions[k], and the length of its level part. Straight up heads forward."""
     x, y = directions[k, 0], directions[k, 1]

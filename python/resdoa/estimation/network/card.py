@@ -51,10 +51,10 @@ class JudgeReadout(Struct, tag_field="kind", tag="judge", forbid_unknown_fields=
     """How to read a judge, which serves any array.
 
     Attributes:
-        gate: The log-odds of any source that a window must pass.
+        gates: Pairs of an element count and the log-odds of any source that a window must pass there.
     """
 
-    gate: float
+    gates: list[tuple[int, float]]
 
 
 Readout = ProposerReadout | PaperReadout | JudgeReadout
