@@ -15,7 +15,9 @@ from gnuradio.resdoa.evaluation.trials import CONDITIONS
 def measured(array: Array) -> Array:
     """``array`` after a sweep of 24 takes."""
     angles = np.arange(0, 360, 15.0)
-    takes = array.steering(angles) * (1 + 0.2 * np.cos(np.radians(2 * angles[:, None] + 70 * np.arange(array.elements))))
+    takes = array.steering(angles) * (
+        1 + 0.2 * np.cos(np.radians(2 * angles[:, None] + 70 * np.arange(array.elements)))
+    )
     return resdoa.measure_array(array, 1e3 * takes[:, :, None] * takes[:, None].conj() + np.eye(array.elements), angles)
 
 

@@ -151,6 +151,7 @@ def test_a_half_wave_line_admits_that_its_two_ends_look_alike():
     [
         (lambda: resdoa.Estimator("ula:4:0.5wl", elevation=True), "is a line.*cone"),
         (lambda: resdoa.Estimator("uca:5:0.3wl", model="uca5", elevation=True), "leave the model out"),
+        (lambda: resdoa.Estimator("ula:4:16m").estimate(np.eye(4), frequency=915e6), "check its unit"),
         (lambda: resdoa.Estimator("ula:4:0.5wl", sector=30), "two angles"),
         (lambda: resdoa.Estimator("ula:4:0.5wl").estimate(np.eye(4), [500, 500]), "one for each of the 1 windows"),
         (lambda: resdoa.Estimator("ula:4:0.5m").estimate(np.eye(4), frequency=[np.nan]), "frequency must be"),

@@ -15,9 +15,8 @@ from gnuradio.resdoa.training.losses import spectrum_loss
 from gnuradio.resdoa.training.model import residual_network
 from gnuradio.resdoa.training.optimisers import learning_rate
 from gnuradio.resdoa.training.recipe import BUILT_IN, Architecture, load_recipe
-from scipy.special import expit
-from scenes import ULA8, covariances, covariances, samples, text
-from scipy.special import logit
+from scenes import ULA8, covariances, samples, text
+from scipy.special import expit, logit
 
 ARRAY = resdoa.ULA(8, 0.5)
 
@@ -125,7 +124,7 @@ def test_the_papers_recipe_trains_through_the_same_command(tmp_path):
     )
     assert read_card(tmp_path / "model").samples_seen == 8000
     card, matrices = read_card(tmp_path / "model"), covariances(samples(ULA8, [25]))
-    outputs = expit(Runner(read_network(tmp_path / "model", card))(paper_features(matrices)))
+    outputs = expit(Runner(read_network(tmp_path / "model", card))(resdoa.paper_features(matrices)))
     drawn = resdoa.Estimator(ARRAY, model=tmp_path / "model").estimate(matrices).spectrum
     assert drawn[0, np.arange(-89, 90)] == pytest.approx(outputs[0, 1:] / 0.8, rel=1e-4)
     assert outputs.mean() < 0.49  # it starts at a half, and nearly every label is near zero

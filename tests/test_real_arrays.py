@@ -53,12 +53,17 @@ def test_every_array_works_with_no_training(array, angles):
     assert f_score(estimate(array, heard(responses(array, angles))), angles, 1.5) > 0.97
 
 
-@pytest.mark.parametrize("array", [resdoa.ULA(8, 0.5), resdoa.UCA(5, 0.3), resdoa.CustomArray(ELL)], ids=lambda a: a.kind)
+@pytest.mark.parametrize(
+    "array", [resdoa.ULA(8, 0.5), resdoa.UCA(5, 0.3), resdoa.CustomArray(ELL)], ids=lambda a: a.kind
+)
 def test_a_source_on_rough_antennas_is_one_source_within_its_error_bar(array):
     rng = np.random.default_rng(4)
     truths = rng.uniform(-55, 55, (200, 1))
     errors = np.exp(rng.normal(0, 0.2, (200, array.elements, 1)) + 1j * rng.normal(0, 0.35, (200, array.elements, 1)))
-    pieces = [heard(error * responses(array, truth), 20, 1, seed) for seed, (error, truth) in enumerate(zip(errors, truths, strict=True))]
+    pieces = [
+        heard(error * responses(array, truth), 20, 1, seed)
+        for seed, (error, truth) in enumerate(zip(errors, truths, strict=True))
+    ]
     out = estimate(array, np.hstack(pieces))
     assert out.counts.min() == 1 and np.mean(out.counts == 1) > 0.93
     assert coverage(out.angles, out.sigmas, truths) > 0.88 and np.median(out.sigmas[:, 0]) < array.beamwidth() / 4
@@ -72,7 +77,9 @@ def test_an_echo_that_cancels_part_of_its_parent_is_found():
 
 
 @pytest.mark.parametrize("elevation", [35, 65])
-@pytest.mark.parametrize("array", [resdoa.UCA(5, 0.36), resdoa.CustomArray(ELL), resdoa.CustomArray(TOWER)], ids=["circle", "ell", "tower"])
+@pytest.mark.parametrize(
+    "array", [resdoa.UCA(5, 0.36), resdoa.CustomArray(ELL), resdoa.CustomArray(TOWER)], ids=["circle", "ell", "tower"]
+)
 def test_azimuth_stays_right_for_a_raised_source(array, elevation):
     out = estimate(array, heard(responses(array, [60], elevation), 20))
     assert f_score(out, [60], 2) > 0.95 and out.elevations is None
@@ -133,7 +140,9 @@ def test_an_alias_is_listed_and_widens_the_error_bar_until_a_sector_rules_it_out
 def test_a_square_half_a_wavelength_wide_admits_its_alias():
     array = resdoa.CustomArray([[0, 0], [0, 0.5], [0.5, 0.5], [0.5, 0]])
     out = estimate(array, heard(responses(array, [90])))
-    assert np.mean(out.sigmas[:, 0] == 90) > 0.9 and np.nanmedian(np.abs(out.aliases[:, 0, 0])) == pytest.approx(90, abs=1)
+    assert np.mean(out.sigmas[:, 0] == 90) > 0.9 and np.nanmedian(np.abs(out.aliases[:, 0, 0])) == pytest.approx(
+        90, abs=1
+    )
 
 
 @pytest.mark.parametrize("snr_db", [15, 45])
@@ -158,7 +167,9 @@ def test_each_row_has_its_own_frequency_and_length(array, method):
         assert out.sigmas[row, 0] == pytest.approx(alone.sigmas[0, 0], rel=0.05)
 
 
-@pytest.mark.parametrize("array", [resdoa.CustomArray(ELL), resdoa.ULA(20, 0.5), resdoa.UCA(3, 0.1)], ids=lambda a: a.kind)
+@pytest.mark.parametrize(
+    "array", [resdoa.CustomArray(ELL), resdoa.ULA(20, 0.5), resdoa.UCA(3, 0.1)], ids=lambda a: a.kind
+)
 def test_noise_gives_no_angles_on_any_array(array):
     x = noise(np.random.default_rng(0), array.elements, 200_000) * np.linspace(1, 1.5, array.elements)[:, None]
     assert np.count_nonzero(resdoa.Estimator(array).estimate(covariances(x, 100), 100).counts) <= 2

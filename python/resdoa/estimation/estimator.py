@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from .. import checks
 from ..arrays.array import Array
 from ..arrays.directions import wrap
+from ..arrays.planning import check_size
 from ..arrays.text import as_array
 from ..errors import ParameterError
 from ..kernels.threads import in_threads
@@ -98,10 +99,10 @@ class Estimator:
 
     def check(self, snapshots: float | None = None, frequency: float | None = None) -> None:
         """Raise, naming the remedy, if this window length or frequency cannot be served."""
-        self._method.check(
-            None if frequency is None else checks.positive("frequency", frequency),
-            None if snapshots is None else checks.number("snapshots", snapshots, 1),
-        )
+        frequency = None if frequency is None else checks.positive("frequency", frequency)
+        if frequency or not self.array.in_metres:
+            check_size(self.array, frequency)
+        self._method.check(frequency, None if snapshots is None else checks.number("snapshots", snapshots, 1))
 
     def warm_up(self) -> None:
         """Compile or load every kernel now, so that the first real window does not wait for it."""

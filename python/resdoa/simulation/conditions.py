@@ -19,7 +19,8 @@ SQUARE_RADIUS_LIMIT = 0.33  # four elements on a circle turn ambiguous at 0.354 
 
 
 class SceneConditions(Struct, tag_field="kind", tag="field", forbid_unknown_fields=True, kw_only=True):
-    """Ranges, and the share of scenes that has each effect. Shares after ``ideal`` count the other scenes only.
+    """Ranges, and the share of scenes that has each effect. Shares after ``ideal`` count the other scenes only,
+    but for ``weak_echo`` and ``elevation``.
 
     Attributes:
         sizes: A line's spacing or a circle's radius in wavelengths. Left out, it is the array's usable band.
@@ -67,7 +68,7 @@ class SceneConditions(Struct, tag_field="kind", tag="field", forbid_unknown_fiel
     ambient_noise: Share = 0.1
     scatter: Share = 0.62
     scatter_db: tuple[Decibels, Decibels] = (-40, -3)
-    weak_echo: Share = 0.2
+    weak_echo: Share = 0.16
     near_field: Share = 0.25
     elevation: Share = 0.25
     smear: Share = 0.15

@@ -170,7 +170,7 @@ class _Batch:
     def _counts(self) -> np.ndarray:
         """Mostly one to three sources. Crowds are commoner on ideal arrays, where they can be resolved."""
         few = self.rng.choice([1, 2, 3], self.n, p=[0.42, 0.36, 0.22])
-        crowded = self.rng.random(self.n) < np.where(self.imperfect, 0.15, 0.55)
+        crowded = self.rng.random(self.n) < np.where(self.imperfect, 0.12, 0.42)
         counts = np.where(crowded | (few > self.most), self.rng.integers(1, self.most + 1, self.n), few)
         return np.where(self.rng.random(self.n) < self.conditions.empty, 0, counts)
 
@@ -203,8 +203,8 @@ class _Batch:
 
     def _amplitudes(self) -> np.ndarray:
         low, high = self.conditions.snr_db
-        # A beam's output wanders by 1 / sqrt(T) of the noise; a source under about three times that cannot be seen.
-        floor = np.clip(10 * np.log10(3.5 / (self.array.elements * np.sqrt(self.independent))), low, high)
+        # A beam's output wanders by 1 / sqrt(T) of the noise; a source under 4.5 times that passes for one of its peaks.
+        floor = np.clip(10 * np.log10(4.5 / (self.array.elements * np.sqrt(self.independent))), low, high)
         usual = np.clip([0, 32], low, high)
         level = np.where(self.rng.random(self.n) < 0.55, self._mixture((1, *usual)), self.rng.uniform(floor, high))
         faint = self.rng.random(self.n) < 0.12
@@ -261,7 +261,9 @@ class _Batch:
         signatures[bent] *= aperture_errors(rng, self.positions[bent], self.most, smooth_rms[bent])
         askew[rough, 0] = rng.standard_normal(len(rough)) * np.minimum(0.7 + phase_deg / 6, 3)
         shaded = np.union1d(rough[rng.random(len(rough)) < 0.4], self._some(self.conditions.shadowing))
-        signatures[shaded] *= shadowing(self.positions[shaded], self.angles[shaded], rng.uniform(-0.55, 0.7, len(shaded)))
+        signatures[shaded] *= shadowing(
+            self.positions[shaded], self.angles[shaded], rng.uniform(-0.55, 0.7, len(shaded))
+        )
         directive = rough[(rng.random(len(rough)) < 0.15) & self.array.surrounds]
         signatures[directive] *= directive_gains(rng, self.positions[directive], self.angles[directive], 0.3)
         near_metal = self._some(self.conditions.nearby_metal)
@@ -269,7 +271,7 @@ class _Batch:
         return askew
 
     def _add_weak_echoes(self, signatures: np.ndarray) -> None:
-        scenes = self._some(self.conditions.weak_echo)
+        scenes = self._some(self.conditions.weak_echo, imperfect_only=False)
         for _ in range(2):
             shape = (len(scenes), self.most)
             gains = (

@@ -52,7 +52,9 @@ def draw_windows(rng: np.random.Generator, inquiry: Inquiry, conditions: SceneCo
     if isinstance(array, UniformArray):
         conditions = structs.replace(conditions, sizes=(array.length, array.length))
     if array.pattern:
-        unmeasured = {name: MEASURED_ROUGHNESS * getattr(conditions, name) for name in ("rough", "shadowing", "nearby_metal")}
+        unmeasured = {
+            name: MEASURED_ROUGHNESS * getattr(conditions, name) for name in ("rough", "shadowing", "nearby_metal")
+        }
         conditions = structs.replace(conditions, **unmeasured)
     return random_windows(rng, array, conditions, windows, sky=inquiry.elevation)
 
@@ -95,7 +97,7 @@ def _labels(array: Array, manifold: Manifold, evidence: Evidence, drawn: Windows
 def _ways_to_sources(
     manifold: Manifold, sources: np.ndarray, drawn: Windows, windows: np.ndarray, most: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The way [C, K, 2] from each candidate to each true source of its window, and radians rms a unit of tangent [C, 2].
+    """The way [C, K, 2] from each candidate to each true source of its window, and the rates [C, 2] of its tangents.
 
     Without elevation, only the angle counts, and as much as it would on the horizon.
     """

@@ -28,7 +28,7 @@ SEARCH_CASES_PER_WINDOW = 10  # at most; the many rivals of a large array would 
 USES = 12  # of each case, over a run
 FEWEST_CASES, MOST_CASES, CASES_PER_MINUTE = 20_000, 20_000_000, 400_000
 SKY_SHARE = 0.4  # of the arrays that can see elevation
-COVERAGE = 0.945
+COVERAGE = 0.952
 ERROR_WEIGHT, PULL_WEIGHT, COMPLETE_WEIGHT = 3.0, 2.0, 0.5
 # Corrections learn the simulator's own kinds of error. Held to about half, they keep most of their gain there, and
 # do far less harm on antennas that err in other ways.

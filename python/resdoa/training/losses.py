@@ -22,7 +22,7 @@ def quantile_loss(excess: Any, quantile: float) -> Any:
 
 
 def rarely_passed(odds: np.ndarray, allowed: float) -> float:
-    """The level that ``allowed`` of the values ``odds`` would pass. Their tail is exponential, so a few cases fix it."""
+    """The level that ``allowed`` of the values ``odds`` would pass. Their tail is exponential, so a few fix it."""
     highest = np.sort(odds)[-TAIL_CASES:]
     if len(highest) <= allowed:
         return LOWEST_GATE

@@ -130,7 +130,7 @@ def _correlated_ladder(likelihood: Likelihood, windows: np.ndarray, ranks: np.nd
 
 
 def _may_hold_an_echo(likelihood: Likelihood, fits: Fits, ranks: np.ndarray) -> np.ndarray:
-    """Whether ``fits`` leave part of the signal unexplained, and the signal has freedom enough to fix one more source."""
+    """Whether ``fits`` leave signal unexplained, and the signal has freedom enough to fix one more source."""
     elements, count, residue = likelihood.elements, fits.count, fits.overall["misfit"]
     unexplained = residue - likelihood.eigen.values[fits.windows, count:].sum(axis=1)
     least_share = np.array([*ECHO_SHARES, np.inf])[np.clip(count - ranks, 0, len(ECHO_SHARES))]

@@ -23,8 +23,8 @@ IS_HIT, IS_NEAR, IS_COMPLETE, IS_PRESENT, LOG_ERROR, LOG_RISE_ERROR, FIRST_PULL 
 OUTPUTS = FIRST_PULL + len(NEIGHBOURS)
 HIT, NEAR = 0.13, 0.4  # radians rms across the array: about a twelfth and a quarter of a beamwidth
 
-# A further source raises the F-score if its odds of counting exceed F / 2, and F is near 0.9.
-WORTH_REPORTING = 0.45
+# A further source raises the F-score if its chance of counting exceeds F / 2, and F is near 1.
+WORTH_REPORTING = 0.5
 # A fit that needs a candidate not worth reporting often mistakes an antenna's error for an echo, and so pays a little.
 DROPPED_WEIGHT = 0.5
 PRECISION_BONUS = 0.01  # for each factor e of error, so that of two sure hypotheses the sharper wins

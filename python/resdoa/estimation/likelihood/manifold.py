@@ -9,6 +9,7 @@ import numpy as np
 
 from ...arrays.array import Array
 from ...arrays.directions import angles_of, towards
+from ...arrays.planning import check_size
 from .steering import DISC, LINE, RING, SPHERE, Manifold
 
 STRAIGHT = 0.003  # wavelengths, or a degree of phase: a smaller departure from a line or a level plane is ignored
@@ -27,6 +28,7 @@ def manifold_of(
     array: Array, frequency: float | None, elevation: bool = False, channels: tuple[int, ...] | None = None
 ) -> Manifold:
     """``array`` at ``frequency``, over the horizon or with ``elevation`` the sky, using only ``channels`` if given."""
+    check_size(array, frequency)
     used = list(channels or range(array.elements))
     positions = array.positions(frequency)[used]
     positions = positions - positions.mean(axis=0)
