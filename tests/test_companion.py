@@ -45,6 +45,15 @@ def test_definitions_are_documented_and_checked(name):
     assert [heading for heading in headings if heading not in definition["documentation"]] == []
 
 
+@pytest.mark.parametrize("name", BLOCKS)
+def test_zero_never_stands_for_unset(name):
+    definition, arguments = DEFINITIONS[f"resdoa_{name}"], inspect.signature(getattr(resdoa, name)).parameters
+    may_be_unset = {key for key, argument in arguments.items() if argument.default is None}
+    defaults = {parameter["id"]: parameter.get("default") for parameter in definition["parameters"]}
+    assert [key for key in may_be_unset if defaults.get(key) in ("0", "0.0", "-1")] == []
+    assert not re.findall(r"[:;,.] 0 (?:for|if|to [a-z]+|keeps|leaves|means|takes|uses) .*", definition["documentation"])
+
+
 def test_companion_appends_no_python_docstring():
     """Those are broken into lines for an editor. Companion reads them with this loader."""
     found = {}
