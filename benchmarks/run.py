@@ -7,14 +7,20 @@ import sys
 
 os.environ["GR_CONF_LOG_LOG_FILE"] = "stderr"
 
+import antennas
+import estimation
+import listening
 import real_time
+import recordings
 import throughput
 
 BENCHMARKS = {
     function.__name__: function
     for function in (
-        throughput.library, throughput.flowgraphs, throughput.files, throughput.training,
-        real_time.latency, real_time.kraken, real_time.compilation, real_time.memory,
+        throughput.library, estimation.any_array, throughput.flowgraphs, throughput.reports, throughput.files,
+        recordings.recordings, antennas.calibration, antennas.sweep_accuracy,
+        listening.beamformer_speed, listening.beamformer_quality,
+        throughput.training, real_time.latency, real_time.kraken, real_time.compilation, real_time.memory,
     )
 }  # fmt: skip
 

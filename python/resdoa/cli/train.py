@@ -80,11 +80,13 @@ def run(args: argparse.Namespace) -> None:
 
 def _recipe(args: argparse.Namespace, start: Path | None) -> "Recipe":
     """The named recipe, else the starting model's at a gentler rate, else the default; then the options on top."""
+    from msgspec.structs import replace
+
     from ..training.recipe import load_recipe, recipe_of
 
     recipe = load_recipe(args.recipe or "default")
     if start and args.recipe:
-        recipe.network = recipe_of(start).network
+        recipe.network = replace(recipe_of(start).network, both_ways=recipe.network.both_ways)
     elif start:
         recipe = recipe_of(start)
         recipe.optimiser.learning_rate *= FINE_TUNING_RATE

@@ -13,7 +13,7 @@ from ..estimation.estimator import Estimator
 from ..estimation.network.card import PaperReadout, read_card, read_network
 from ..estimation.network.catalogue import SHIPPED, find_model
 from ..estimation.network.runner import Runner
-from ..estimation.paper.equations import bin_angles, paper_features, read_angles
+from ..estimation.paper.equations import bin_angles, paper_logits, read_angles
 from ..simulation.paper import VALIDATION_LIMIT, PaperConditions, ideal_windows, paper_windows
 from .scoring import Score, match, score_bins
 from .tables import table
@@ -51,26 +51,34 @@ def contestant(model: str | None) -> Contestant:
         return Contestant(fine, fine, card.samples_seen)
     runner = Runner(read_network(folder, card))
     return Contestant(
-        fine, lambda r: read_angles(runner(paper_features(r)), readout.threshold, False), card.samples_seen
+        fine,
+        lambda r: read_angles(paper_logits(runner, r, readout.both_ways), readout.threshold, False),
+        card.samples_seen,
     )
 
 
 def paper_report(models: list[str], windows: int, seed: int, folder: Path | None) -> Iterator[str]:
     """Markdown tables for ``models``, the default estimator and root-MUSIC. With a ``folder``, the figures too."""
-    field = {Path(model).name: contestant(model) for model in models}
-    field |= {"default": contestant(None), "root-music": contestant("root-music")}
+    entrants = {Path(model).name: contestant(model) for model in models}
+    entrants |= {"default": contestant(None), "root-music": contestant("root-music")}
     rng = np.random.default_rng([seed, 200])
 
     def on_bins(covariances: np.ndarray, truths: np.ndarray) -> list[Score]:
-        return [score_bins(entry.whole(covariances), truths, DEGREES) for entry in field.values()]
+        return [score_bins(entry.whole(covariances), truths, DEGREES) for entry in entrants.values()]
 
     rows: list[list[object]] = [
-        ["samples seen", *(f"{c.samples_seen:,}" if c.samples_seen else "-" for c in field.values())]
+        ["samples seen", *(f"{c.samples_seen:,}" if c.samples_seen else "-" for c in entrants.values())]
     ]
     for name, conditions in CASES.items():
         scores = on_bins(*paper_windows(rng, ARRAY, conditions, windows))
         rows.append([name, *(f"{s.precision:.3f} / {s.recall:.3f} / {s.f:.3f}" for s in scores)])
-    yield table(f"Precision / recall / F on whole-degree bins, {windows:,} windows each", ["case", *field], rows)
+    yield table(f"Precision / recall / F on whole-degree bins, {windows:,} windows each", ["case", *entrants], rows)
+
+    rows = []
+    for name, conditions in CASES.items():
+        covariances, truths = paper_windows(rng, ARRAY, conditions, windows)
+        rows.append([name, *(match(entry.fine(covariances), truths, 1.0).f for entry in entrants.values())])
+    yield table("F within one degree, after interpolation", ["case", *entrants], rows)
 
     sets = [(k, snr) for snr in SNRS_DB for k in (1, 3, 5, 7)]
     by_snr = [
@@ -86,7 +94,7 @@ def paper_report(models: list[str], windows: int, seed: int, folder: Path | None
     ]
     yield table(
         "Fig. 3a: F against SNR",
-        ["sources", "SNR, dB", *field],
+        ["sources", "SNR, dB", *entrants],
         [[*key, *f] for key, f in zip(sets, by_snr, strict=True)],
     )
 
@@ -94,13 +102,13 @@ def paper_report(models: list[str], windows: int, seed: int, folder: Path | None
     swept = ideal_windows(rng, ARRAY, sweep, 10)
     yield table(
         f"Fig. 3b: six sources, the sweep made {len(sweep) // len(SIX_SOURCES)} times",
-        ["", *field],
+        ["", *entrants],
         [["F", *(s.f for s in on_bins(swept, sweep))]],
     )
 
     pairs = rng.uniform(-VALIDATION_LIMIT, VALIDATION_LIMIT, (windows, 2))
     paired = ideal_windows(rng, ARRAY, pairs, 10)
-    errors = [match(entry.fine(paired), pairs, 1.0) for entry in field.values()]
+    errors = [match(entry.fine(paired), pairs, 1.0) for entry in entrants.values()]
     measures: dict[str, Callable[[np.ndarray], Any]] = {
         "mean absolute error, degrees": np.mean,
         "its deviation": np.std,
@@ -111,7 +119,9 @@ def paper_report(models: list[str], windows: int, seed: int, folder: Path | None
         for name, measure in measures.items()
     ]
     yield table(
-        "Fig. 4a: two 10 dB sources at any angles", ["", *field], [*rows, ["F within 1 degree", *(s.f for s in errors)]]
+        "Fig. 4a: two 10 dB sources at any angles",
+        ["", *entrants],
+        [*rows, ["F within 1 degree", *(s.f for s in errors)]],
     )
 
     _, whole = paper_windows(rng, ARRAY, PaperConditions(sources=(2, 2), limit=VALIDATION_LIMIT), windows)
@@ -119,13 +129,13 @@ def paper_report(models: list[str], windows: int, seed: int, folder: Path | None
     by_offset = [[s.f for s in on_bins(ideal_windows(rng, ARRAY, truths, 10), truths)] for truths in shifted]
     yield table(
         "Fig. 4b: F against the offset from a whole degree",
-        ["offset", *field],
+        ["offset", *entrants],
         [[f"{o:.2f}", *f] for o, f in zip(OFFSETS, by_offset, strict=True)],
     )
 
     if folder:
-        first_sweep = next(iter(field.values())).whole(swept[: len(SIX_SOURCES)])
-        _plot(list(field), np.array(by_snr), first_sweep, errors, np.array(by_offset), folder / "paper.png")
+        first_sweep = next(iter(entrants.values())).whole(swept[: len(SIX_SOURCES)])
+        _plot(list(entrants), np.array(by_snr), first_sweep, errors, np.array(by_offset), folder / "paper.png")
 
 
 def _plot(

@@ -203,7 +203,7 @@ class _Batch:
 
     def _amplitudes(self) -> np.ndarray:
         low, high = self.conditions.snr_db
-        # A beam's output wanders by 1 / sqrt(T) of the noise; a source under 4.5 times that passes for one of its peaks.
+        # A beam's output wanders by 1 / sqrt(T) of the noise; a source under 4.5 times that is lost in it.
         floor = np.clip(10 * np.log10(4.5 / (self.array.elements * np.sqrt(self.independent))), low, high)
         usual = np.clip([0, 32], low, high)
         level = np.where(self.rng.random(self.n) < 0.55, self._mixture((1, *usual)), self.rng.uniform(floor, high))

@@ -10,7 +10,7 @@ from ..arrays.array import Array
 from ..arrays.uniform import ULA
 from ..errors import ParameterError
 from ..estimation.network.card import PaperReadout
-from ..estimation.paper.equations import bin_angles, paper_features, read_angles, smoothed_labels
+from ..estimation.paper.equations import bin_angles, paper_features, paper_logits, read_angles, smoothed_labels
 from ..evaluation.scoring import match, score_bins
 from ..simulation.paper import PaperConditions, paper_windows
 from .losses import spectrum_loss
@@ -40,7 +40,7 @@ class PaperTask(Task):
             part = slice(start, start + CHUNK)
             self._features[part], self._angles[part] = self._draw(rng, conditions, len(self._features[part]))
         self._epoch, self._order = -1, np.zeros(0, int)
-        self._validation, self._truths = self._draw(rng, conditions.for_validation(), VALIDATION_WINDOWS)
+        self._validation, self._truths = paper_windows(rng, array, conditions.for_validation(), VALIDATION_WINDOWS)
 
     def batch(self, step: int) -> tuple[np.ndarray, np.ndarray]:
         size = self._recipe.optimiser.batch
@@ -68,14 +68,18 @@ class PaperTask(Task):
         return spectrum_loss(self._recipe.optimiser.loss, labels, logits)
 
     def validate(self, predict: Predictor) -> float:
-        return self._best_threshold(predict(self._validation))[0]
+        return self._best_threshold(paper_logits(predict, self._validation, self._recipe.network.both_ways))[0]
 
     def finish(self, predict: Predictor) -> tuple[PaperReadout, dict[str, float]]:
-        logits = predict(self._validation)
+        logits = paper_logits(predict, self._validation, self._recipe.network.both_ways)
         f_score, threshold = self._best_threshold(logits)
         sigma = float(np.nan_to_num(match(read_angles(logits, threshold), self._truths, tolerance=2.0).rms, nan=90.0))
         readout = PaperReadout(
-            spacing=self._array.size(), bins=self.bins, threshold=round(threshold, 3), sigma=round(sigma, 4)
+            spacing=self._array.size(),
+            bins=self.bins,
+            threshold=round(threshold, 3),
+            sigma=round(sigma, 4),
+            both_ways=self._recipe.network.both_ways,
         )
         return readout, {"validation_f": f_score}
 

@@ -33,6 +33,7 @@ class Architecture(Struct, forbid_unknown_fields=True, kw_only=True):
     branch_dropout: Dropout = 0.0
     stage_dropout: Dropout = 0.0
     initialiser: Literal["glorot", "paper"] = "glorot"
+    both_ways: bool = False  # a paper model only: read it out as the mean over a scene and its mirror image
     input_gain: Annotated[float, Meta(gt=0, le=1000)] = 1.0
 
 

@@ -39,12 +39,14 @@ class PaperReadout(Struct, tag_field="kind", tag="paper", forbid_unknown_fields=
         bins: Length of the spectrum.
         threshold: The output at which a bin is a detection.
         sigma: Rms validation error in degrees, given as every angle's standard error.
+        both_ways: Whether the outputs are averaged with those of the mirrored scene.
     """
 
     spacing: float
     bins: int
     threshold: float
     sigma: float
+    both_ways: bool = False
 
 
 class JudgeReadout(Struct, tag_field="kind", tag="judge", forbid_unknown_fields=True, kw_only=True):

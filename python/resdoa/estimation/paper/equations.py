@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The input, labels and read-out of W. Liu, Scientific Reports 10, 19859 (2020), by its equation numbers."""
 
+from collections.abc import Callable
 from functools import cache
 
 import numpy as np
@@ -26,6 +27,15 @@ def paper_features(covariances: np.ndarray) -> np.ndarray:
     parts = np.stack([upper.real, upper.imag], axis=-1, dtype=np.float64)
     vectors = parts[:, np.column_stack([rows >= 0, rows != columns])]
     return (vectors / np.linalg.norm(vectors, axis=1, keepdims=True)).astype(np.float32)
+
+
+def paper_logits(network: Callable[[np.ndarray], np.ndarray], covariances: np.ndarray, both_ways: bool) -> np.ndarray:
+    """The ``network``'s logits [N, bins]. ``both_ways`` averages them with those of the mirrored scene, conj(R)."""
+    logits = network(paper_features(covariances))
+    if not both_ways:
+        return logits
+    mirrored = network(paper_features(covariances.conj()))
+    return (logits + np.roll(mirrored[:, ::-1], 1, axis=1)) / 2
 
 
 def bin_angles(bins: int) -> np.ndarray:

@@ -9,7 +9,7 @@ from ...errors import ModelError
 from ..method import Batch, Directions, SpectralMethod
 from ..network.card import PaperReadout
 from ..network.runner import Runner
-from .equations import PEAK, paper_features, read_angles
+from .equations import PEAK, paper_logits, read_angles
 
 
 class PaperNetwork(SpectralMethod):
@@ -28,10 +28,13 @@ class PaperNetwork(SpectralMethod):
                 f"{size:.3g}: leave the model out to get the default one"
             )
 
+    def logits(self, covariances: np.ndarray) -> np.ndarray:
+        return paper_logits(self._runner, covariances, self._readout.both_ways)
+
     def locate(self, batch: Batch) -> Directions:
         most, spacing = self._array.elements - 1, self._readout.spacing
         sizes = self._array.size(batch.frequency) * batch.likelihood.stretch[:, None]
-        found = read_angles(self._runner(paper_features(batch.covariances)), self._readout.threshold)[:, :most]
+        found = read_angles(self.logits(batch.covariances), self._readout.threshold)[:, :most]
         angles = np.pad(found, ((0, 0), (0, most - found.shape[1])), constant_values=np.nan)
         errors = spacing / sizes * np.maximum(np.cos(np.radians(angles)), 1e-3) * np.radians(self._readout.sigma)
         vectors = self._array.directions(self._trained_on.coordinates(angles, spacing), sizes)
@@ -41,4 +44,4 @@ class PaperNetwork(SpectralMethod):
         bins, steps = self._readout.bins, self._array.coordinates(angles, self._array.size(batch.frequency))
         as_trained = np.degrees(np.arcsin(np.clip(steps / self._readout.spacing, -1, 1)))
         nearest = np.rint((as_trained + 90) * bins / 180).astype(int) % bins
-        return np.minimum(expit(self._runner(paper_features(batch.covariances))[:, nearest]) / PEAK, 1)
+        return np.minimum(expit(self.logits(batch.covariances)[:, nearest]) / PEAK, 1)

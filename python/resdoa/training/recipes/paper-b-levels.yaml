@@ -1,8 +1,10 @@
 # The second part of the shipped model paper-b's training: give --from the model that paper-b-cpu makes.
-version: 1
+version: 2
 array: ula:8:0.5wl
 seed: 1
 samples: 70000000
+network:
+  both_ways: true
 optimiser:
   name: muon
   loss: cross-entropy
@@ -30,3 +32,4 @@ departures:
   - In half the windows, the sources share a level from 6 to 18 dB.
   - In a quarter, they lie between whole degrees, and each label is shared between two bins.
   - Angles stay inside 80 degrees, and 15% of sources stand one to three degrees from another.
+  - The read-out averages the outputs for a scene and for its mirror image.
