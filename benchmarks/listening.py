@@ -1,16 +1,22 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The beamformer's speed, and how near it comes to the best weights."""
+"""The beamformer's speed and how near it comes to the best weights, and the cost of the display."""
 
+import itertools
+import os
 from collections.abc import Iterator
 
 import numpy as np
-from common import endless, items_per_second
+from common import endless, items_per_second, seconds_per_call
 from gnuradio import blocks, gr, resdoa
 from gnuradio.resdoa.beamforming.beam import Beam
 from gnuradio.resdoa.evaluation.tables import table
+from gnuradio.resdoa.gui.bearing_widget import BearingWidget
 from gnuradio.resdoa.simulation.physics import complex_normal
 from gnuradio.resdoa.simulation.stream import SimulatedStream
 from gnuradio.resdoa.simulation.waveforms import Waveform
+from gnuradio.resdoa.streams.reports import Reports
+from gnuradio.resdoa.surveying.records import Emitter, Waterfall
+from PyQt5 import QtWidgets
 
 UCA5 = "uca:5:0.33wl"
 RATE, LENGTH, SETTLING, TRIALS = 25e3, 37_500, 12_500, 40
@@ -69,3 +75,39 @@ def _trial(rng: np.random.Generator, waveform: str, snr_db: tuple[int, ...], err
         sinr_db(Beam(array, aim, sample_rate=RATE).process(samples)),
         sinr_db(best.conj() @ samples),
     ]
+
+
+def display_speed() -> Iterator[str]:
+    os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+    application = QtWidgets.QApplication([])
+    rows = [
+        [f"{windows:,}", str(emitters), f"{_frame_seconds(application, windows, emitters) * 1e3:.1f}"]
+        for windows, emitters in ((10, 0), (10_000, 0), (10, 10), (10, 200))
+    ]
+    yield table("display, at 20 frames a second", ["windows a frame", "emitters", "ms a frame"], rows)
+
+
+def _frame_seconds(application: QtWidgets.QApplication, windows: int, emitters: int) -> float:
+    """With ``emitters``, a survey's waterfall and table come at their usual rates too."""
+    widget, frames = BearingWidget((-180, 180), "", 20), itertools.count()
+    reports = Reports.from_fields(angles=np.tile([-100, 20, 60], (windows, 1)), sigmas=0.5, snr_db=10)
+    heard = [Emitter(n + 1, 1e8 + 1e4 * n, 1e4, n, 1, 20, 0, 1, 1, 1, 1, True, 0) for n in range(emitters)]
+    angles = np.where(np.arange(1024) < 4 * emitters, 30, np.nan) * np.ones((16, 1))
+
+    def frame() -> None:
+        count = next(frames)
+        widget.batches.append(reports)
+        if emitters and count % 4 == 0:
+            widget.stretches.append(Waterfall(np.nan_to_num(angles), angles, count / 20, 0.0125, 1e8, 2.4e6))
+        if emitters and count % 10 == 0:
+            widget.emitter_lists.append(heard)
+        widget.refresh(count / 20)
+        application.processEvents()
+
+    widget.timer.stop()
+    widget.show()
+    for _ in range(400):  # fill the history
+        frame()
+    seconds = seconds_per_call(frame)
+    widget.close()
+    return seconds

@@ -51,7 +51,9 @@ def test_zero_never_stands_for_unset(name):
     may_be_unset = {key for key, argument in arguments.items() if argument.default is None}
     defaults = {parameter["id"]: parameter.get("default") for parameter in definition["parameters"]}
     assert [key for key in may_be_unset if defaults.get(key) in ("0", "0.0", "-1")] == []
-    assert not re.findall(r"[:;,.] 0 (?:for|if|to [a-z]+|keeps|leaves|means|takes|uses) .*", definition["documentation"])
+    assert not re.findall(
+        r"[:;,.] 0 (?:for|if|to [a-z]+|keeps|leaves|means|takes|uses) .*", definition["documentation"]
+    )
 
 
 def test_companion_appends_no_python_docstring():

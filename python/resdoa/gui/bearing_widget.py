@@ -68,8 +68,8 @@ class BearingWidget(QtWidgets.QFrame):
         self.dial.clicked.connect(self._aim)
         self.waterfall.clicked.connect(self._tune_to_place)
         self.table.chosen.connect(self._tune_to_emitter)
-        self._timer = QtCore.QTimer(self, timeout=self.refresh)
-        self._timer.start(FRAME_MILLISECONDS)
+        self.timer = QtCore.QTimer(self, timeout=self.refresh)
+        self.timer.start(FRAME_MILLISECONDS)
 
     def refresh(self, now: float | None = None) -> None:
         """Draw what has come. ``now`` is in seconds, and left out is the present."""
