@@ -80,6 +80,12 @@ def test_windows_are_invalid_until_the_frequency_is_known(caplog):
     assert "set the frequency" in caplog.text
 
 
+def test_a_wild_retune_gives_invalid_windows_and_the_flowgraph_lives():
+    tags = [tag(0, "rx_freq", 1e12), tag(1000, "rx_freq", 0.3 * 299_792_458)]
+    _, reports = find(samples(UCA5, [50], length=2000), resdoa.direction_finder("uca:5:1m"), tags)
+    assert [report["valid"] for report in reports] == [False, False, True, True]
+
+
 def test_a_scan_over_many_frequencies_gives_each_window_its_own_wavelength():
     radii = [0.15, 0.3, 0.42] * 3
     x = np.hstack([samples(("uca", 5, radius), [50], 20, seed=i) for i, radius in enumerate(radii)])

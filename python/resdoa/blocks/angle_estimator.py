@@ -13,7 +13,7 @@ from gnuradio import gr
 
 from .. import checks
 from ..arrays.text import ArrayName, as_array
-from ..errors import ModelError
+from ..errors import ModelError, ParameterError
 from ..estimation.estimates import SPECTRUM_POINTS, Estimates
 from ..estimation.estimator import LONGEST_CHUNK, Estimator
 from ..kernels.threads import in_threads
@@ -187,7 +187,7 @@ class angle_estimator(WindowBlock):
             return tuned, f"{self._estimator.array} is in metres: set the frequency, or send an rx_freq tag"
         try:
             self._estimator.check(run.snapshots, run.frequency if tuned else None)
-        except ModelError as error:
+        except (ModelError, ParameterError) as error:
             return tuned, str(error)
         return tuned, ""
 
