@@ -19,7 +19,7 @@ BENCHMARKS = {
     for function in (
         throughput.library, estimation.any_array, throughput.flowgraphs, throughput.reports, throughput.files,
         recordings.recordings, antennas.calibration, antennas.sweep_accuracy,
-        listening.beamformer_speed, listening.beamformer_quality,
+        listening.beamformer_speed, listening.beamformer_quality, listening.display_speed,
         throughput.training, real_time.latency, real_time.kraken, real_time.compilation, real_time.memory,
     )
 }  # fmt: skip

@@ -7,7 +7,6 @@ import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
-from importlib.util import find_spec
 from typing import NoReturn
 
 from .. import __version__
@@ -26,7 +25,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser = _Parser(prog="resdoa", description=__doc__)
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for name in filter(lambda name: find_spec(f".{name}", __package__), COMMANDS):
+    for name in COMMANDS:
         module = import_module(f".{name}", __package__)
         command = commands.add_parser(
             name, help=str(module.__doc__).split(". ")[0].rstrip("."), description=module.__doc__

@@ -28,17 +28,16 @@ from ..kernels.matrices import load_covariance, quadratic_form
 from .likelihood.batch import Likelihood
 from .likelihood.steering import load_grid_point
 
-STATISTICS = np.dtype(
-    [
-        ("beam", float),  # the greatest a^H C a / L - 1
-        ("coherence", float),  # the mean of |C_ij|^2 off the diagonal
-        ("information", float),  # -log det C
-        ("power_range", float),  # the strongest channel's power over the weakest's
-        ("least_shared", float),  # of the channels: the power that the others predict, over the rest
-        ("most_shared", float),
-        ("first_spread", float),  # variance of the first eigenvector's magnitudes, over their mean square
-    ]
-)
+STATISTICS = {
+    "beam": "the greatest a^H C a / L - 1",
+    "coherence": "the mean of |C_ij|^2 off the diagonal",
+    "information": "-log det C",
+    "power_range": "the strongest channel's power over the weakest's",
+    "least_shared": "of the channels, the least ratio of the power that the others predict to the rest",
+    "most_shared": "the greatest such ratio",
+    "first_spread": "variance of the first eigenvector's magnitudes, over their mean square",
+}
+_RECORD = np.dtype([(name, float) for name in STATISTICS])
 # Standard scores that white noise passes in a few windows of a hundred. The judge settles those.
 BEAM_SCORE, COHERENCE_SCORE = 3.4, 3.5
 
@@ -47,7 +46,7 @@ def window_statistics(likelihood: Likelihood) -> np.ndarray:
     """[N] records of STATISTICS."""
     table = np.empty((len(likelihood.snapshots), len(STATISTICS)))
     _measure(likelihood.manifold, likelihood.eigen, table)
-    return table.view(STATISTICS)[:, 0]
+    return table.view(_RECORD)[:, 0]
 
 
 def maybe_signal(statistics: np.ndarray, elements: int, snapshots: np.ndarray) -> np.ndarray:
@@ -58,7 +57,7 @@ def maybe_signal(statistics: np.ndarray, elements: int, snapshots: np.ndarray) -
 
 
 def plainly_signal(statistics: np.ndarray, elements: int, snapshots: np.ndarray) -> np.ndarray:
-    """[N] whether the correlation is beyond any noise: ambient noise as strong as the receivers', or oversampled 40-fold."""
+    """[N] whether the correlation is beyond any noise: strong ambient noise, or noise oversampled 40-fold."""
     return (snapshots >= 2 * elements) & (
         statistics["information"] > elements * (0.3 + 20 * max(elements, 4) / snapshots)
     )

@@ -64,7 +64,7 @@ def _describe(likelihood: Likelihood, found: Directions) -> tuple[Sources, np.nd
     """The sources, and the fit [N]. Without errors of its own, a method gets the bound, widened by the misfit."""
     counts, elements = np.count_nonzero(found.vectors[:, :, 0] == found.vectors[:, :, 0], axis=1), likelihood.elements
     fit, parts = np.empty(len(counts), np.float32), []
-    for count in np.flatnonzero(np.bincount(counts)):
+    for count in np.flatnonzero(np.bincount(counts)).tolist():
         windows = np.flatnonzero(counts == count)
         fits = likelihood.describe(Fits.starting_at(windows, found.vectors[windows, :count]), standing=False)
         fit[windows], each = fits.overall["quality"], fits.each

@@ -26,7 +26,7 @@ class SceneConditions(Struct, tag_field="kind", tag="field", forbid_unknown_fiel
         sizes: A line's spacing or a circle's radius in wavelengths. Left out, it is the array's usable band.
         snapshots: Window lengths.
         snr_db: SNR of the strongest source. Sources too weak for the window to show are not drawn.
-        max_sources: Left out, one fewer than the elements.
+        max_sources: Left out, one fewer than the elements, and at most 15.
         empty: No source at all.
         close_pair: Two sources within a beamwidth.
         echo: A coherent echo within 6 dB of its parent, which counts as a source.
@@ -81,8 +81,8 @@ class SceneConditions(Struct, tag_field="kind", tag="field", forbid_unknown_fiel
     @classmethod
     def plain(cls, **settings: Any) -> "SceneConditions":
         """Conditions with no effect but those in ``settings``."""
-        shares = [entry.name for entry in structs.fields(cls) if entry.type == Share]
-        return cls(**dict.fromkeys(shares, 0.0) | settings)
+        shares: dict[str, Any] = {entry.name: 0.0 for entry in structs.fields(cls) if entry.type == Share}
+        return cls(**shares | settings)
 
     def size_range(self, array: UniformArray) -> tuple[float, float]:
         """``sizes``, or the usable band widened to hold an array that is given in wavelengths."""

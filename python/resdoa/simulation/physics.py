@@ -44,7 +44,7 @@ def wavefronts(
         [N, L, K] complex64.
     """
     centred = (positions - positions.mean(axis=1, keepdims=True)).astype(np.float32)
-    along = centred @ towards(np.float32(angles), np.float32(elevations)).transpose(0, 2, 1)
+    along = centred @ towards(np.asarray(angles, np.float32), np.asarray(elevations, np.float32)).transpose(0, 2, 1)
     if curvatures is None:
         return phasors(along)
     curvature = np.asarray(curvatures, np.float32)[:, None, :]

@@ -20,13 +20,15 @@ def random_array(rng: np.random.Generator) -> Array:
             return _line(rng, rng.choice([2, 3, 4, 4, 5, 5, 6, 7, 8, 8, 8, 8]))
         return _circle(rng, rng.choice([4, 5, 5, 5, 8]))
     elements = (
-        int(np.clip(np.rint(np.exp(rng.normal(1.9, 0.55))), 2, 24)) if rng.random() < 0.99 else rng.integers(25, 65)
+        int(np.clip(np.rint(np.exp(rng.normal(1.9, 0.55))), 2, 24))
+        if rng.random() < 0.99
+        else int(rng.integers(25, 65))
     )
     shapes = (_line, _sparse_line, _circle, _grid, _arms, _scattered, _solid)
     shape = (
         shapes[rng.choice(7, p=[0.16, 0.1, 0.27, 0.14, 0.1, 0.15, 0.08])]
         if elements > 3
-        else rng.choice([_line, _circle])
+        else (_line, _circle)[rng.integers(2)]
     )
     array = shape(rng, elements) if elements > 2 else _line(rng, 2)
     array = CustomArray(array.points) if rng.random() < 0.8 else array

@@ -12,7 +12,7 @@ from tqdm import tqdm
 from ..arrays.array import Array
 from ..arrays.uniform import UCA, ULA
 from ..estimation.judge import verdict
-from ..estimation.judge.inputs import INPUTS, NEIGHBOURS
+from ..estimation.judge.inputs import INPUT_COUNT, NEIGHBOURS
 from ..estimation.judge.method import Inquiry
 from ..estimation.loading import default_inquiry
 from ..estimation.network.card import JudgeReadout
@@ -43,7 +43,7 @@ class JudgeTask(Task):
 
     def __init__(self, recipe: Recipe, array: Array | None, conditions: SceneConditions) -> None:
         self._recipe, self._array, self._conditions = recipe, array, conditions
-        self.inputs, self.outputs, self.bins, self.widths = len(INPUTS), verdict.OUTPUTS, None, [96]
+        self.inputs, self.outputs, self.bins, self.widths = INPUT_COUNT, verdict.OUTPUTS, 0, [96]
         wanted = recipe.samples / USES if recipe.samples else CASES_PER_MINUTE * (recipe.minutes or 0)
         self._cases = self._draw(1, int(np.clip(wanted, FEWEST_CASES, MOST_CASES)))
         self._validation = self._draw(0, len(self._cases.inputs) // 50)
@@ -95,7 +95,7 @@ class JudgeTask(Task):
         return JudgeReadout(gates=gates), {"validation_f": self.validate(predict)}
 
     def _draw(self, stream: int, wanted: int) -> Cases:
-        cases = Cases(np.empty((wanted, len(INPUTS)), np.float16), np.empty((wanted, columns.LABELS), np.float32))
+        cases = Cases(np.empty((wanted, INPUT_COUNT), np.float16), np.empty((wanted, columns.LABELS), np.float32))
         rng, done = np.random.default_rng([self._recipe.seed, 1, stream]), 0
         with tqdm(desc="training set", total=wanted, leave=False, disable=None, file=sys.stderr) as bar:
             while done < wanted:

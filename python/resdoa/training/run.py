@@ -67,7 +67,7 @@ def _task(recipe: Recipe) -> Task:
             f"a proposer needs a uniform line or circle of up to {MOST_PROPOSER_ELEMENTS} ideal antennas, not "
             f"{recipe.array}: leave the role out, to tune a judge"
         )
-    recipe.network.widths, recipe.network.bins = recipe.network.widths or task.widths, task.bins
+    recipe.network.widths, recipe.network.bins = recipe.network.widths or task.widths, task.bins or None
     return task
 
 

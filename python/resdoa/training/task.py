@@ -18,13 +18,13 @@ class Task(ABC):
     Attributes:
         inputs: Length of the feature vector.
         outputs: Number of logits.
-        bins: How many of the logits are the spectrum, if any are.
+        bins: How many of the logits are the spectrum.
         widths: Stage widths for a recipe that gives none.
     """
 
     inputs: int
     outputs: int
-    bins: int | None
+    bins: int
     widths: list[int]
 
     @abstractmethod

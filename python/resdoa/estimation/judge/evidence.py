@@ -10,7 +10,7 @@ from ..likelihood.batch import Likelihood, bartlett_scale
 from ..likelihood.fits import FIT_RECORD, SOURCE_RECORD
 from ..likelihood.steering import LINE
 from ..network.proposer import Proposals
-from .inputs import ABSENT, FAR, FIRST_NEIGHBOUR, INPUTS, NEIGHBOURS, normalise
+from .inputs import ABSENT, FAR, FIRST_NEIGHBOUR, INPUT_COUNT, INPUTS, NEIGHBOURS, normalise
 from .search import Hypotheses, Kind
 
 PROPOSED, INDEPENDENT, CORRELATED, SUBSPACE, RAISED = map(int, Kind)
@@ -86,7 +86,7 @@ def gather_evidence(case: Case, hypotheses: list[Hypotheses], searched: bool) ->
     index = np.full((len(case.ranks), len(Kind), counts.max() + 3), -1, np.int32)
     index[pool.windows, pool.kinds, counts] = np.arange(len(counts))
     candidates, likelihood = len(pool.sources), case.likelihood
-    inputs = np.empty((candidates, len(INPUTS)), np.float32)
+    inputs = np.empty((candidates, INPUT_COUNT), np.float32)
     evidence = Evidence(pool, inputs, np.empty((candidates, 2)), np.zeros((candidates, len(NEIGHBOURS), 2), np.float32))
     known = _Known(likelihood.eigen.values, likelihood.settings, case.statistics, case.ranks, index)
     _gather(likelihood.manifold, known, case.proposals, searched, evidence, inputs.view(INPUTS)[:, 0])

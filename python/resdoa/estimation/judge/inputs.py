@@ -97,14 +97,16 @@ CANDIDATE = {
     "outside_rim": (0.003, 1),
     "proposed_error": (0.003, 3),
 }
-# The nearest source of each of these hypotheses: its distance is an input, and the judge may move towards it.
+# The distance to the nearest source of each of these hypotheses is an input, and the judge may move towards it.
 NEIGHBOURS = (
-    "proposed", "independent", "correlated", "subspace", "raised", "correlated_fewer", "correlated_more", "subspace_more",
+    "proposed", "independent", "correlated", "subspace", "raised",
+    "correlated_fewer", "correlated_more", "subspace_more",
 )  # fmt: skip
 
 RANGES = WINDOW | HYPOTHESIS | CANDIDATE | {f"to_{name}": DISTANCE for name in NEIGHBOURS}
 INPUTS = np.dtype([(name, np.float32) for name in RANGES])
-FIRST_NEIGHBOUR = len(RANGES) - len(NEIGHBOURS)
+INPUT_COUNT = len(RANGES)
+FIRST_NEIGHBOUR = INPUT_COUNT - len(NEIGHBOURS)
 
 _LOW, _HIGH = np.array(list(RANGES.values()), np.float32).T.copy()
 _GAIN, _CENTRE = 4 / np.log(_HIGH / _LOW), np.log(_LOW * _HIGH) / 2

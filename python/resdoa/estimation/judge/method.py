@@ -16,7 +16,7 @@ from ..network.card import JudgeReadout
 from ..network.proposer import Proposals, Proposer
 from ..network.runner import Runner
 from .evidence import Case, Evidence, gather_evidence
-from .inputs import INPUTS
+from .inputs import INPUT_COUNT
 from .search import Hypotheses, all_hypotheses, first_hypotheses, signal_ranks
 from .verdict import OUTPUTS, SURE, Verdict, decide
 
@@ -63,7 +63,7 @@ class Judged(Method):
     """Decides with the judge called ``name``."""
 
     def __init__(self, inquiry: Inquiry, name: str, readout: JudgeReadout, runner: Runner) -> None:
-        runner.expect(name, len(INPUTS), OUTPUTS)
+        runner.expect(name, INPUT_COUNT, OUTPUTS)
         self._inquiry, self._judge, self._gates = inquiry, runner, np.transpose(readout.gates)
 
     def check(self, frequency: float | None, snapshots: float | None) -> None:

@@ -53,13 +53,9 @@ class Verdict(NamedTuple):
         return cls(vectors, errors, np.full(windows, -np.inf), np.zeros(windows))
 
 
+@kernel
 def decide(evidence: Evidence, outputs: np.ndarray, verdict: Verdict) -> None:
     """Write the best hypothesis of each window in ``evidence`` to ``verdict``, less its doubtful candidates."""
-    _decide(evidence, outputs, verdict)
-
-
-@kernel
-def _decide(evidence: Any, outputs: Any, verdict: Any) -> None:
     pool, windows = evidence.pool, len(verdict.presence)
     best, best_value, worth = np.full(windows, -1), np.full(windows, -np.inf), np.empty(len(outputs))
     for h in range(len(pool.windows)):

@@ -43,8 +43,8 @@ SOURCE_FIELDS = {
     "outside_first": "the same for the first alone",
     "capon": "its power by Capon's method, which an echo or a wrong response cancels",
 }
-FIT: Any = namedtuple("FitColumns", FIT_FIELDS)(*range(len(FIT_FIELDS)))  # type: ignore[misc]
-SOURCE: Any = namedtuple("SourceColumns", SOURCE_FIELDS)(*range(len(SOURCE_FIELDS)))  # type: ignore[misc]
+FIT: Any = namedtuple("FitColumns", FIT_FIELDS)(*range(len(FIT_FIELDS)))
+SOURCE: Any = namedtuple("SourceColumns", SOURCE_FIELDS)(*range(len(SOURCE_FIELDS)))
 FIT_RECORD = np.dtype([(name, float) for name in FIT_FIELDS])
 SOURCE_RECORD = np.dtype([(name, float) for name in SOURCE_FIELDS])
 STRIDE = len(SOURCE_FIELDS)
