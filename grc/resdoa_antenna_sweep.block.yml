@@ -102,23 +102,23 @@ documentation: |-
   The angle is the transmitter's, clockwise from the array's forward. Turning the array 10 degrees anticlockwise raises it by 10.
 
   Inputs:
-      in: one stream an element, in order.
-      command: take, with 'next' or an angle in degrees; calibrate, with 'splitter'; finish, to write the file early; freq in Hz.
+  • in: one stream an element, in order.
+  • command: take, with 'next' or an angle in degrees; calibrate, with 'splitter'; finish, to write the file early; freq in Hz.
 
   Outputs:
-      prompt: a line of text, for a QT GUI Message Edit Box that is not in pair mode.
-      outcome: how a command went: ok and message.
+  • prompt: a line of text, for a QT GUI Message Edit Box that is not in pair mode.
+  • outcome: how a command went: ok and message.
 
   Parameters:
-      Array: the geometry: an Antenna Array variable, or text such as 'uca:5:0.2m'.
-      Array File: the .yaml file to write. The takes are kept beside it, and a later sweep adds to them.
-      Angles: the plan, such as range(-60, 61, 10); None for every 10 degrees over the array's view.
-      Calibration File: the receivers' splitter calibration; may be empty.
-      Frequency (Hz): tuned frequency, for streams with no rx_freq tag; or None.
-      Sample Rate (Hz): for a channel, and for streams with no rx_rate tag; or None.
-      Channel Offset (Hz): from the tuned frequency to the transmitter.
-      Channel Bandwidth (Hz): the width that is heard there; None for the whole stream.
-      Remove DC: take a constant for the receiver's offset.
-      Settling (s): time to let pass before each take, for the samples already on their way.
+  • Array: the geometry: an Antenna Array variable, or text such as 'uca:5:0.2m'.
+  • Array File: the .yaml file to write. The takes are kept beside it, and a later sweep adds to them.
+  • Angles: the plan, such as range(-60, 61, 10); None for every 10 degrees over the array's view.
+  • Calibration File: the receivers' splitter calibration; may be empty.
+  • Frequency (Hz): tuned frequency, for streams with no rx_freq tag; or None.
+  • Sample Rate (Hz): for a channel, and for streams with no rx_rate tag; or None.
+  • Channel Offset (Hz): from the tuned frequency to the transmitter.
+  • Channel Bandwidth (Hz): the width that is heard there; None for the whole stream.
+  • Remove DC: take a constant for the receiver's offset.
+  • Settling (s): time to let pass before each take, for the samples already on their way.
 
 file_format: 1

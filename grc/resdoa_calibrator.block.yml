@@ -47,15 +47,15 @@ documentation: |-
   Measures each channel's gain and phase on request, and takes them out of the covariances. Windows that no calibration covers are marked uncalibrated. It applies a file's delays at the channel's centre; the Direction Finder, which has the samples, also measures them.
 
   Inputs:
-      R: covariances.
-      command: calibrate, with a transmitter's angle in degrees or 'splitter'.
+  • R: covariances.
+  • command: calibrate, with a transmitter's angle in degrees or 'splitter'.
 
   Outputs:
-      R: corrected covariances.
-      calibration: how a measurement went: ok, message, gain_db, phase_deg, gains, residual_deg and snr_db.
+  • R: corrected covariances.
+  • calibration: how a measurement went: ok, message, gain_db, phase_deg, gains, residual_deg and snr_db.
 
   Parameters:
-      Array: an Antenna Array variable, or text such as 'uca:5:0.2m'.
-      File: read at the start and added to by each measurement (.yaml), or gr-doa's phase file and gain file with a comma between them; may be empty.
+  • Array: an Antenna Array variable, or text such as 'uca:5:0.2m'.
+  • File: read at the start and added to by each measurement (.yaml), or gr-doa's phase file and gain file with a comma between them; may be empty.
 
 file_format: 1

@@ -86,20 +86,20 @@ documentation: |-
   The array, as a variable for the other blocks. Angles are degrees clockwise from forward, seen from above. A line lies across the forward direction. A circle has element 0 forward and is numbered clockwise. A grid lies level and is numbered along its rear row first. An array in metres follows the tuned frequency.
 
   Inputs:
-      none.
+  • none.
 
   Outputs:
-      none.
+  • none.
 
   Parameters:
-      Shape: a uniform line, circle or grid, any positions, or an array file.
-      Elements: number of antennas in a line or circle.
-      Rows: a grid's rows, from the rear to the front.
-      Columns: antennas in each row.
-      Spacing or Radius: the distance between neighbours, or a circle's radius, with its unit: wl for wavelengths, or m, cm, mm or in. A grid may have two, between rows and between columns, such as 10x15cm.
-      Element 0 Is: where a line or row starts, facing forward. The KrakenSDR's guide wires a line leftmost.
-      Positions: (x, y) or (x, y, z) for each antenna in channel order, with +x forward, +y left and +z up.
-      Unit: of the positions.
-      File: an array file, such as Antenna Sweep writes, with any measured response. Give its full path.
+  • Shape: a uniform line, circle or grid, any positions, or an array file.
+  • Elements: number of antennas in a line or circle.
+  • Rows: a grid's rows, from the rear to the front.
+  • Columns: antennas in each row.
+  • Spacing or Radius: the distance between neighbours, or a circle's radius, with its unit: wl for wavelengths, or m, cm, mm or in. A grid may have two, between rows and between columns, such as 10x15cm.
+  • Element 0 Is: where a line or row starts, facing forward. The KrakenSDR's guide wires a line leftmost.
+  • Positions: (x, y) or (x, y, z) for each antenna in channel order, with +x forward, +y left and +z up.
+  • Unit: of the positions.
+  • File: an array file, such as Antenna Sweep writes, with any measured response. Give its full path.
 
 file_format: 1

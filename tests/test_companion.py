@@ -45,6 +45,13 @@ def test_definitions_are_documented_and_checked(name):
     assert [heading for heading in headings if heading not in definition["documentation"]] == []
 
 
+@pytest.mark.parametrize("name", DEFINITIONS)
+def test_documentation_has_one_line_a_paragraph(name):
+    """Companion wraps the text to its dialog, so a break inside a sentence or an indent leaves it ragged."""
+    lines = filter(None, DEFINITIONS[name]["documentation"].splitlines())
+    assert [line for line in lines if line[0].isspace() or not line.endswith((".", ":"))] == []
+
+
 @pytest.mark.parametrize("name", BLOCKS)
 def test_zero_never_stands_for_unset(name):
     definition, arguments = DEFINITIONS[f"resdoa_{name}"], inspect.signature(getattr(resdoa, name)).parameters
