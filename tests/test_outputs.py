@@ -1,8 +1,10 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 import csv
 import json
+import socket
+import struct
 import time
-from urllib.request import ProxyHandler, build_opener
+from urllib.error import HTTPError
 from xml.etree import ElementTree
 
 import numpy as np
@@ -13,9 +15,10 @@ from gnuradio.resdoa.arrays.directions import wrap
 from gnuradio.resdoa.outputs import live_bearings
 from gnuradio.resdoa.streams.reports import Report, Reports, reports_of
 from gnuradio.resdoa.streams.tags import WindowRun
+from gnuradio.resdoa.outputs.map_http import MapServer
+from gnuradio.resdoa.outputs.station import Station
+from hunts import CIRCLE, NAME, dwells, get
 from scenes import UCA5, ULA8, covariances, samples, text
-
-NAME = '=A1, <b>"café" & co'
 
 
 def follow(spec, paths, snr_db, seconds, silent=(0, 0)):
@@ -59,11 +62,6 @@ def test_identities_survive(spec, paths, silent):
 
     assert identities(tracks[2]) == identities(tracks[-1]) and {i for report in tracks for i in report.ids} == {1, 2}
     assert not any(report.angles for report in tracks if silent[0] + 0.2 < report.offset / 5e4 < silent[1])
-
-
-def get(server, path):
-    with build_opener(ProxyHandler({})).open(f"http://127.0.0.1:{server.port}{path}", timeout=5) as reply:
-        return reply.read().decode()
 
 
 def test_each_map_format_turns_its_own_way_and_an_idle_channel_draws_nothing(monkeypatch):
@@ -112,6 +110,89 @@ def test_only_persistent_calibrated_bearings_reach_the_map(windows, calibrated, 
     with pytest.raises(resdoa.ParameterError, match="another port"):
         resdoa.map_server(text(UCA5), server.port)
     server.stop()
+
+
+@pytest.fixture
+def server(monkeypatch):
+    monkeypatch.setattr(live_bearings, "FRESH_SECONDS", 60)
+    server = MapServer("", 0, Station(), resdoa.parse_array(CIRCLE), 1e6)
+    yield server
+    server.stop()
+
+
+def dwell(angles, heading=0.0, **fields):
+    return dwells(np.zeros(1), heading, np.array([angles or [np.nan]], float), **fields)
+
+
+def aggregated(server, query=""):
+    """The bearing as DF Aggregator works it out, or None if its confidence gate drops it."""
+    xml = ElementTree.fromstring(get(server, "/doa.xml" + query))
+    bearing = (float(xml.findtext("LOCATION/HEADING")) - float(xml.findtext("DOA"))) % 360
+    return bearing if int(xml.findtext("CONF")) >= 10 else None
+
+
+def test_one_short_burst_is_served(monkeypatch):
+    monkeypatch.setattr(live_bearings, "FRESH_SECONDS", 60)
+    x = np.hstack([samples(UCA5, [], length=9000), samples(UCA5, [-60], 15, 1000), samples(UCA5, [], length=40_000)])
+    top, block = gr.top_block(), resdoa.map_server(text(UCA5), 0, latitude=45, longitude=10, heading=10)
+    finder = resdoa.direction_finder(text(UCA5), sample_rate=5e4)
+    feed(top, x, finder)
+    top.msg_connect(finder, "doa", block, "doa")
+    run(top)
+    assert block.server.heard(live_bearings.Choice())[0].bearings == pytest.approx([310], abs=1)
+
+
+def test_a_held_bearing_stays_true_in_a_turn(server):
+    server.take(dwell([30], heading=10))
+    server.take(dwell([], heading=54))
+    fields = get(server, "/DOA_value.html").split(", ")
+    assert (fields[1], fields[10]) == ("346", "54.0") and aggregated(server) == 40
+    assert json.loads(get(server, "/doa.json"))["bearings"] == [40]
+
+
+@pytest.mark.parametrize("fields", [{"sigmas": 51}, {"fit": 0.11}, {"stale_fix": True}, {"heading": np.nan}], ids=str)
+def test_a_doubtful_bearing_draws_no_line(server, fields):
+    server.take(dwell([30], **fields))
+    assert aggregated(server) is None and not get(server, "/DOA_value.html")
+
+
+def test_a_missing_position_is_never_0_0(server):
+    server.take(dwell([30], latitude=np.nan, longitude=np.nan, stale_fix=True))
+    ours = json.loads(get(server, "/doa.json"))
+    assert ours["station"]["latitude"] is None and ours["stale_fix"]
+    assert np.isnan(float(ElementTree.fromstring(get(server, "/doa.xml")).findtext("LOCATION/LATITUDE")))
+
+
+def test_the_user_chooses_what_df_aggregator_gets(server):
+    server.take(dwell([30, -100], snr_db=[[20, 10]]))
+    server.take(dwell([170], frequency=145e6))
+    second = json.loads(get(server, "/doa.json"))["ids"][1]
+    queries = ["", f"?track={second}", "?bearing=250&within=15", "?frequency=145e6", "?bearing=100"]
+    assert [aggregated(server, query) for query in queries] == [30, 260, 260, 170, None]
+    with pytest.raises(HTTPError, match="400"):
+        get(server, "/doa.xml?track=strongest")
+
+
+def test_on_loopback_it_answers_only_to_loopback_names(server):
+    for name in (f"localhost:{server.port}", "127.0.0.1", "[::1]:8081"):
+        assert get(server, "/doa.json", Host=name)
+    for name in ("maps.example", "127.0.0.1.example:8081"):
+        with pytest.raises(HTTPError, match="403"):
+            get(server, "/map.json", Host=name)
+
+
+def test_a_client_that_resets_leaves_no_traceback(server, capfd):
+    for request in (b"GET /doa", b"GET / HTTP/1.0\r\n\r\n"):
+        with socket.create_connection(("127.0.0.1", server.port)) as client:
+            client.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+            client.sendall(request)
+    assert get(server, "/") and get(server, "/") and not capfd.readouterr().err
+
+
+@pytest.mark.parametrize("name", ["two\nlines", "bell\a", " ", "half\udc80"], ids=ascii)
+def test_a_name_that_no_format_can_hold_is_refused(name):
+    with pytest.raises(resdoa.ParameterError, match="one line"):
+        Station(name)
 
 
 def test_logs_append_every_report_and_keep_the_name_as_text(tmp_path):

@@ -2,9 +2,10 @@
 """How sightings miss a transmitter.
 
 Sighting i misses by r_i = arg(x - p_i) - b_i - B_i beta. The columns of B are the errors that a station repeats: its
-mounting, its antennas' pattern and its GPS's lag. What remains is either a Student t or a stray, from anywhere:
+mounting, its antennas' pattern and its GPS's lag. At most one sighting of a place is the direct ray, whose miss is a
+Student t. The rest are strays, from anywhere. Against strays alone, a place's likelihood is
 
-    p(r_i) = d_i t(r_i / s_i) / s_i + (1 - d_i) / 2 pi,    log s_i = log sigma_i + f_i theta,    logit d_i = f_i eta.
+    (1 + sum_i o_i 2 pi t(r_i / s_i) / s_i) / (1 + sum_i o_i),    s_i = sigma_i exp(f_i theta),    o_i ~ exp(f_i eta).
 
 The clues f_i say how far to trust a sighting. Since a city is not a field, and a hand is not an array, beta, theta and
 eta are all learned from the hunt itself, starting from the priors here.
@@ -15,8 +16,8 @@ from scipy.special import gammaln
 
 from .sightings import Sightings
 
-FREEDOM = 3.0
-POSITION_SIGMA_METRES = 5.0
+FREEDOM = 3  # odd, so that the density is a whole power; 2 and 6 did no better
+BLURRED_METRES = 60.0  # the range at which a GPS's 4 m equal a bearing's usual 4 degrees
 MOUNTING_SIGMA, COMPASS_SIGMA = np.radians(4.5), np.radians(2.0)
 PATTERN_SIGMAS = np.radians([1.2, 1.0, 0.5])  # of the first harmonics of the error round the array
 LAG_SIGMA_SECONDS = 0.6
@@ -24,10 +25,12 @@ LAG_SIGMA_SECONDS = 0.6
 ROVING_FLOOR, FIXED_FLOOR = np.radians(2.0), np.radians(2.0)
 
 # For each clue, the mean and spread of theta, then of eta. The means are those fitted on simulation/hunts.py.
+# Shadow is the SNR lost round a place, fade that lost at it alone, and unrest how widely its neighbours miss.
 CLUES = {
     "constant": (-0.1, 0.5, 3.0, 1.0),
-    "sigma": (-0.5, 0.3, -0.5, 0.7),
+    "sigma": (-0.6, 0.3, -0.5, 0.7),
     "shadow": (0.3, 0.2, -0.8, 0.5),
+    "fade": (0.3, 0.2, -0.5, 0.5),
     "weaker": (0.1, 0.3, -2.0, 1.0),
     "misfit": (0.1, 0.2, 0.0, 0.5),
     "turn": (0.3, 0.3, -0.5, 0.7),
@@ -35,7 +38,7 @@ CLUES = {
     "unrest": (0.4, 0.2, -0.5, 0.5),
 }
 SCALE_MEANS, SCALE_SPREADS, ODDS_MEANS, ODDS_SPREADS = np.array(list(CLUES.values())).T
-SHADOW, UNREST = list(CLUES).index("shadow"), list(CLUES).index("unrest")
+SHADOW, FADE, UNREST = map(list(CLUES).index, ("shadow", "fade", "unrest"))
 _LOG_PEAK = gammaln((FREEDOM + 1) / 2) - gammaln(FREEDOM / 2) - 0.5 * np.log(FREEDOM * np.pi)
 
 
@@ -47,7 +50,7 @@ def log_student(scores: np.ndarray) -> np.ndarray:
 def direct_density(misses: np.ndarray, scales: np.ndarray) -> np.ndarray:
     """The density of a direct ray's miss, over that of a stray's."""
     peaks = (2 * np.pi * np.exp(_LOG_PEAK)).item() / scales
-    return peaks / (1 + (misses / scales) ** 2 / FREEDOM) ** ((FREEDOM + 1) / 2)
+    return peaks / (1 + (misses / scales) ** 2 / FREEDOM) ** ((FREEDOM + 1) // 2)
 
 
 def base_sigmas(sightings: Sightings) -> np.ndarray:
@@ -56,7 +59,7 @@ def base_sigmas(sightings: Sightings) -> np.ndarray:
 
 
 def clues(sightings: Sightings) -> np.ndarray:
-    """f [S, F], with 0 for the two clues that depend on where the transmitter is."""
+    """f [S, F], with 0 for the clues that depend on where the transmitter is."""
     log_sigmas = np.log(base_sigmas(sightings))
     columns = {
         "constant": 1.0,

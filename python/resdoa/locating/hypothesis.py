@@ -1,7 +1,10 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """One transmitter fitted to the sightings, together with their errors, by expectation maximisation."""
 
+from collections.abc import Sequence
+
 import numpy as np
+from scipy.linalg import block_diag
 from scipy.special import logsumexp
 
 from ..arrays.directions import wrap
@@ -36,6 +39,10 @@ class Problem:
         self.by_station = (sightings.stations == np.unique(sightings.stations[self.ranging])[:, None]) & self.ranging
         self.neighbours = sightings.nearness * (1 - np.eye(len(sightings.nearness), dtype=np.float32))
 
+    def blur(self, ranges: np.ndarray) -> np.ndarray:
+        """The factor by which a place's own error widens its miss, close to the transmitter."""
+        return np.sqrt(1 + (min(model.BLURRED_METRES, self.sightings.span / 5) / ranges) ** 2)
+
     def winning(self, odds: np.ndarray) -> np.ndarray:
         """[S] the chance that each sighting is its place's one direct ray, from its ``odds`` against there being none."""
         return odds / (1 + np.add.reduceat(odds, self.firsts))[self.sightings.places]
@@ -52,10 +59,21 @@ class Hypothesis:
         evidence: The log of how much better it explains the sightings than strays alone do.
     """
 
-    def __init__(self, problem: Problem, weights: np.ndarray, spot: complex, mountings: np.ndarray) -> None:
+    def __init__(
+        self,
+        problem: Problem,
+        weights: np.ndarray,
+        spot: complex,
+        mountings: np.ndarray,
+        others: Sequence["Hypothesis"] = (),
+    ) -> None:
         self.problem, self.weights, self.spot = problem, weights, spot
         self.biases = np.where(problem.repeated.mounted >= 0, mountings[problem.repeated.mounted], 0.0)
         self.scale_terms, self.odds_terms, self.clues = SCALE_MEANS.copy(), ODDS_MEANS.copy(), problem.clues.copy()
+        # A station repeats its errors towards every transmitter, so the others have something to say about them.
+        size = len(self.biases)
+        self._known = sum((other._shown for other in others), np.zeros((size, size)))
+        self._known_pull = sum((other._shown_pull for other in others), np.zeros(size))
         self._place_weights = np.maximum.reduceat(weights, problem.firsts)
         self._shares = weights / (np.add.reduceat(weights, problem.firsts)[problem.sightings.places] + 1e-12)
         self._weights, self._settled = self._place_weights[problem.sightings.places], False
@@ -110,20 +128,20 @@ class Hypothesis:
         shifts = swept @ self._bias_response.astype(np.float32)
         misses = np.abs(wrap(swept - shifts @ self._basis.T.astype(np.float32) + self._misses.astype(np.float32), TURN))
         ranges = np.maximum(np.abs(steps), 1)
-        blur = (model.POSITION_SIGMA_METRES / ranges) ** 2
+        usual_scales = self._own_scales.astype(np.float32) * problem.blur(ranges)
         odds = self._odds.astype(np.float32)
         by_scale = []
         offsets, log_step = self._scale_offsets()
         for offset in offsets:
-            scales = np.sqrt((self._own_scales * np.exp(offset)).astype(np.float32) ** 2 + blur)
+            scales = usual_scales * np.float32(np.exp(offset))
             ratios = np.add.reduceat(odds * model.direct_density(misses, scales), problem.firsts, axis=1)
             likelihoods = np.log(1 + ratios) @ self._place_weights
             by_scale.append(
                 likelihoods - 0.5 * ((self.scale_terms[0] + offset - SCALE_MEANS[0]) / SCALE_SPREADS[0]) ** 2
             )
-        priors = model.log_student((self.biases + shifts) / problem.repeated.spreads).sum(axis=1) + sightings.log_prior(
-            spots
-        )
+        biases = self.biases + shifts
+        priors = model.log_student(biases / problem.repeated.spreads).sum(axis=1) + sightings.log_prior(spots)
+        priors += biases @ self._known_pull - 0.5 * np.sum(biases @ self._known * biases, axis=1)
         priors -= 0.5 * np.sum(((self.scale_terms - SCALE_MEANS) / SCALE_SPREADS)[1:] ** 2)
         priors -= np.log1p(np.add.reduceat(self._odds * sightings.choices, problem.firsts)) @ self._place_weights
         priors -= 0.5 * np.sum(((self.odds_terms - ODDS_MEANS) / ODDS_SPREADS) ** 2)
@@ -138,7 +156,7 @@ class Hypothesis:
         self._basis = problem.repeated.basis(self._towards)
         misses = wrap((self._towards - self._basis @ self.biases)[:, None] - sightings.bearings, TURN)
         self._misses = misses[np.arange(len(misses)), np.abs(misses).argmin(axis=1)]
-        self._scales = np.hypot(self._own_scales, model.POSITION_SIGMA_METRES / self._ranges)
+        self._scales = self._own_scales * problem.blur(self._ranges)
         odds = self._shares * np.exp(np.clip(self.clues @ self.odds_terms, -12, 6))
         self._chances, self._odds = problem.winning(odds), odds / sightings.choices
         self.direct = problem.winning(self._odds * model.direct_density(self._misses, self._scales))
@@ -152,9 +170,15 @@ class Hypothesis:
         design = np.c_[slopes, -self._basis]
         precisions = self._weights * self.direct * self._trust / self._scales**2
         bias_precisions = (FREEDOM + 1) / (FREEDOM * problem.repeated.spreads**2 + self.biases**2)
-        information = (design.T * precisions) @ design + np.diag(np.r_[[CHART_SIGMA**-2] * 2, bias_precisions])
+        seen = (design.T * precisions) @ design + np.diag(np.r_[[CHART_SIGMA**-2] * 2, 0 * self.biases])
+        own_slope = design.T @ (precisions * self._misses)
+        information = seen + block_diag(np.zeros((2, 2)), self._known + np.diag(bias_precisions))
         covariance = np.linalg.inv(information)
-        step = -covariance @ (design.T @ (precisions * self._misses) + np.r_[0, 0, bias_precisions * self.biases])
+        prior_slope = bias_precisions * self.biases + self._known @ self.biases - self._known_pull
+        step = -covariance @ (own_slope + np.r_[0, 0, prior_slope])
+        through_spot = seen[2:, :2] @ np.linalg.inv(seen[:2, :2])
+        self._shown = seen[2:, 2:] - through_spot @ seen[:2, 2:]
+        self._shown_pull = self._shown @ self.biases - own_slope[2:] + through_spot @ own_slope[:2]
         step *= min(1, LONGEST_STEP / (np.hypot(*step[:2]) + 1e-12))
         spot = self.spot + complex(*step[:2])
         self.spot, self.biases = spot * min(1, sightings.rim / (abs(spot) + 1e-12)), self.biases + step[2:]
@@ -164,15 +188,17 @@ class Hypothesis:
 
     def _learn_errors(self, leverages: np.ndarray) -> float:
         """A scoring step of theta and eta. Returns the greatest change in theta."""
-        self.clues[:, model.SHADOW] = np.clip(-self._range_law(self._ranges[None])[1][0] / 6, -2, 3)
-        self.clues[:, model.UNREST] = self._unrest()
+        losses = np.clip(-self._range_law(self._ranges[None])[1][0] / 6, -2, 3)
+        self.clues[:, model.SHADOW] = self._around(losses)
+        self.clues[:, model.FADE] = losses - self.clues[:, model.SHADOW]
+        sizes = np.log(np.hypot(self._misses, 0.5 * self._scales))
+        self.clues[:, model.UNREST] = self._around(
+            sizes - np.average(sizes, weights=self._weights * self.direct + 1e-9)
+        )
         clues, explained = self.clues, self._weights * self.direct
         # A fit shrinks its own misses. Adding back their variance keeps three bearings from seeming perfect.
         excess = self._trust * (self._misses**2 + np.minimum(leverages, self._scales**2)) / self._scales**2 - 1
-        own_share = (self._own_scales / self._scales) ** 2
-        scale_step = _scoring_step(
-            clues, explained * own_share * excess, explained * own_share, self.scale_terms - SCALE_MEANS, SCALE_SPREADS
-        )
+        scale_step = _scoring_step(clues, explained * excess, explained, self.scale_terms - SCALE_MEANS, SCALE_SPREADS)
         odds_step = _scoring_step(
             clues,
             self._weights * (self.direct - self._chances),
@@ -184,14 +210,11 @@ class Hypothesis:
         self.odds_terms += np.clip(odds_step, -1, 1)
         return float(np.abs(scale_step).max())
 
-    def _unrest(self) -> np.ndarray:
-        """The log of how widely the sightings at the places round each one miss, against the usual."""
-        places, explained = self.problem.sightings.places, self.direct * (self.weights > 0)
-        sizes = np.log(np.hypot(self._misses, 0.5 * self._scales))
-        sizes -= np.average(sizes, weights=explained * self.weights + 1e-9)
-        totals = np.array([np.bincount(places, values) for values in (explained * sizes, explained)], np.float32)
-        weighted, total = totals @ self.problem.neighbours
-        return (weighted / (total + 0.2))[places]
+    def _around(self, values: np.ndarray) -> np.ndarray:
+        """The mean of ``values`` [S] over the direct rays at the places round each sighting, shrunk towards 0."""
+        sums = np.add.reduceat([self.direct * values, self.direct], self.problem.firsts, axis=1)
+        weighted, total = sums.astype(np.float32) @ self.problem.neighbours
+        return (weighted / (total + 0.2))[self.problem.sightings.places]
 
     def _range_law(self, ranges: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The log odds [G] that a roving station's SNR falls with these ``ranges`` [G, S], and its misfits in dB."""

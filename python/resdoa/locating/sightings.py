@@ -17,8 +17,9 @@ from .tally import BEARING_BINS, LEAST_SIGMA, Tally, group, sum_by
 NARROWEST_PEAK, WIDEST_PEAK = 2.0, 12.0  # degrees rms over which a place's bearings are smoothed to find its peaks
 STANDING_METRES = 6.0  # places this close differ only by the GPS's wander
 SHADOW_METRES, SHADOW_SHARE = 50.0, 0.3  # how far errors are shared, and what share of their variance is
-NEAR_CHANCE, NEAR_SPANS = 0.8, 2.0
-STRETCH = 2.5
+STRETCH = 2.5  # in shadows: the distance over which misses are checked for going together more than that
+# People take bearings round where they think it is, so the transmitter is often near. A car hears it from anywhere.
+NEAR_CHANCE, NEAR_CHANCE_DRIVING, NEAR_SPANS = 0.8, 0.4, 2.0
 LEAST_ROVING_PLACES = 6.0  # independent places that it takes to learn a station's mounting error
 LEAST_SPAN_METRES, LEAST_REACH_METRES = 20.0, 100e3
 
@@ -46,6 +47,7 @@ class Sightings:
         roving: [S] whether its station has been to enough places to show its own mounting error.
         rhythms: [S, SLOTS] when it was heard, against all that its place heard; a unit vector at most.
         nearness: [P, P] how far the errors at two places are alike.
+        stretches: [P, P] how far two places are on one longer stretch of the way.
     """
 
     plane: Plane
@@ -97,7 +99,8 @@ class Sightings:
         radii = np.maximum(np.abs(spots), 1e-6)
         near = np.sinh(2 * radii) / NEAR_SPANS**2 / (1 + (np.sinh(radii) / NEAR_SPANS) ** 2) ** 2
         anywhere = np.tanh(radii) / np.log(np.cosh(self.rim))
-        share = NEAR_CHANCE * (1 - LEAST_SPAN_METRES / self.span)  # one who has not moved has not shown the scale
+        chance = NEAR_CHANCE_DRIVING if self.headings[self.roving].any() else NEAR_CHANCE
+        share = chance * (1 - LEAST_SPAN_METRES / self.span)  # one who has not moved has not shown the scale
         density = (share * near + (1 - share) * anywhere) / (2 * np.pi * radii)
         return np.where(radii <= self.rim * 1.0001, np.log(density), -np.inf)
 
@@ -173,15 +176,19 @@ def _peaks(tally: Tally, places: np.ndarray, count: int) -> tuple[np.ndarray, np
     return peaks[places, bins], np.median(smooth, axis=1)
 
 
-def _nearness(points: np.ndarray, stations: np.ndarray) -> np.ndarray:
+def _nearness(points: np.ndarray, stations: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The ``nearness`` and ``stretches`` of places."""
     coordinates = np.c_[points.real, points.imag]
     distances = cdist(coordinates, coordinates).astype(np.float32)
+
+    def within(metres: float) -> np.ndarray:
+        return np.exp(-0.5 * np.minimum(distances / metres, 10) ** 2)
+
     # On a small plot the transmitter is near too, and so are the things that cause the errors.
-    shadow = np.clip(np.median(distances) / 10, STANDING_METRES, SHADOW_METRES)
-    same_spot = np.exp(-0.5 * np.minimum(distances / STANDING_METRES, 10) ** 2) * (stations == stations[:, None])
-    return (1 - SHADOW_SHARE) * same_spot + SHADOW_SHARE * np.exp(-np.minimum(distances / shadow, 50)), np.exp(
-        -0.5 * np.minimum(distances / (STRETCH * shadow), 10) ** 2
-    )
+    shadow = float(np.clip(np.median(distances[::7]) / 10, STANDING_METRES, SHADOW_METRES))
+    same_spot = within(STANDING_METRES) * (stations == stations[:, None])
+    same_shadow = np.exp(-np.minimum(distances / shadow, 50))
+    return (1 - SHADOW_SHARE) * same_spot + SHADOW_SHARE * same_shadow, within(STRETCH * shadow)
 
 
 def _rhythms(activity: np.ndarray, stations: np.ndarray) -> np.ndarray:

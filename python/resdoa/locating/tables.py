@@ -25,6 +25,7 @@ SYNONYMS = {
 }  # fmt: skip
 BLANKS = {"", "-", "\u2013", "\u2014", "na", "n/a", "#n/a", "null", "none"}
 LATEST_SECONDS = 1e11  # a later Unix time is in milliseconds
+_COMMENT = re.compile(r"#(?![A-Z/0]+[!?]?$)")  # but #REF! is a spreadsheet's cell
 # Degrees, perhaps with minutes and seconds, and a compass letter before or after.
 _DEGREES = re.compile(
     r"([NSEW]?)\s*([-+]?)([\d.]+)(?:[^\w.+-]+([\d.]+))?(?:[^\w.+-]+([\d.]+))?[^\w.+-]*(?:DEG\w*)?\s*([NSEWT]?)"
@@ -91,7 +92,7 @@ def read_table(path: Path, header_has: Sequence[str], expected: str) -> Iterator
             key = next(index for index, name in enumerate(names) if name in header_has)
             rows, lines = [], []
             for row in reader:
-                if len(row) <= key or row[0].startswith("#") or _is_heading(row[key], names[key]):
+                if len(row) <= key or _COMMENT.match(row[0]) or _is_heading(row[key], names[key]):
                     continue
                 if len(row) > len(names) and "".join(row[len(names) :]).strip():
                     raise FileFormatError(

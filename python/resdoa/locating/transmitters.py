@@ -15,31 +15,35 @@ from .sightings import Sightings
 MOST_TRANSMITTERS = 8
 STARTS, FIXED_STARTS = 5, 10
 FIRST_ROUNDS, LAST_ROUNDS = 4, 30
-CONTENDING_NATS, RIVAL_NATS, TIED_NATS = 25.0, 12.0, 3.0
-LEAST_EVIDENCE = 4.5
-LEAST_SHARE = 0.25
-USUAL_REDUNDANCY, LEAST_REDUNDANCY, SURE_SUPPORT = 0.4, 0.2, 15.0
+CONTENDING_NATS, RIVAL_NATS, TIED_NATS = 25.0, 12.0, 3.0  # under the best, after the first rounds and after the last
+LEAST_EVIDENCE = 4.5  # nats: two stray lines that happen to cross stay under it, and three true ones pass
+# The rest are set on simulation/hunts.py.
+LEAST_SHARE = 0.25  # of the first transmitter's support; a reflector seldom has more
+SURE_SHARE = 0.5  # of the greatest evidence
+USUAL_REDUNDANCY, LEAST_REDUNDANCY, SURE_SUPPORT = 0.3, 0.2, 15.0
+
+Reading = list[Hypothesis]  # transmitters that together explain the sightings
 
 
 def find_transmitters(sightings: Sightings) -> list[tuple[Posterior, float]]:
-    """Each transmitter, best first, with its 95% radius in metres."""
-    problem = Problem(sightings)
-    firsts = _hypotheses(problem, sightings.weights)
+    """Each transmitter with its 95% radius in metres. Of those that are surely there, the best placed is first."""
+    firsts = _hypotheses(Problem(sightings), sightings.weights)
     readings = [_reading(firsts[0])]
     for first in firsts[1:]:
-        if first.evidence > firsts[0].evidence - 2 * TIED_NATS and not _among(first, sum(readings, [])):
+        is_new = not any(_among(first, reading) for reading in readings)
+        if is_new and first.evidence > firsts[0].evidence - 2 * TIED_NATS:
             readings.append(_reading(first))
-    readings.sort(key=_evidence, reverse=True)
-    chosen = readings[0]
-    tied = [other for other in readings[1:] if _evidence(other) > _evidence(chosen) - TIED_NATS]
-    found = []
+    chosen, *rejected = sorted(readings, key=_evidence, reverse=True)
+    tied = [reading for reading in rejected if _evidence(reading) > _evidence(chosen) - TIED_NATS]
+    surest, found = max(transmitter.evidence for transmitter in chosen), []
     for transmitter in chosen:
         others = [other for other in chosen if other is not transmitter]
         posterior = Posterior(_final_hypotheses(transmitter, others, firsts))
         # Two stations that hear two steady transmitters cannot tell which pair of crossings is the true one.
-        doubts = [min(abs(other.point - posterior.point) for other in reading) for reading in tied if len(chosen) > 1]
-        found.append((posterior, posterior.radius() + max(doubts, default=0.0)))
-    return found
+        doubts = [min(abs(other.point - posterior.point) for other in reading) for reading in tied if others]
+        radius = posterior.radius() + max(doubts, default=0.0)
+        found.append((transmitter.evidence < SURE_SHARE * surest, radius, posterior))
+    return [(posterior, radius) for _, radius, posterior in sorted(found, key=lambda entry: entry[:2])]
 
 
 def _hypotheses(problem: Problem, weights: np.ndarray) -> list[Hypothesis]:
@@ -64,11 +68,11 @@ def _among(hypothesis: Hypothesis, others: list[Hypothesis]) -> bool:
     return any(np.linalg.solve(c, [step.real, step.imag]) @ [step.real, step.imag] < 1 for step, c in steps)
 
 
-def _reading(first: Hypothesis) -> list[Hypothesis]:
+def _reading(first: Hypothesis) -> Reading:
     """``first``, and every further transmitter that the sightings then left call for."""
     reading = [first]
     while len(reading) < MOST_TRANSMITTERS:
-        weights = _without(reading[-1].weights, reading[-1])
+        weights = _left_by(reading[-1])
         if weights.sum() < max(1.2, LEAST_SHARE * first.support):
             break
         following = _hypotheses(first.problem, weights)[0]
@@ -78,23 +82,22 @@ def _reading(first: Hypothesis) -> list[Hypothesis]:
     return reading
 
 
-def _without(weights: np.ndarray, transmitter: Hypothesis) -> np.ndarray:
-    return (
-        weights
-        * np.clip(1 - 2 * transmitter.direct, 0, 1)
-        * ~(transmitter.aligned & transmitter.problem.sightings.roving)
-    )
+def _left_by(transmitter: Hypothesis) -> np.ndarray:
+    """The weights of the sightings that it does not explain."""
+    taken = transmitter.aligned & transmitter.problem.sightings.roving
+    return transmitter.weights * np.clip(1 - 2 * transmitter.direct, 0, 1) * ~taken
 
 
-def _is_another(candidate: Hypothesis, reading: list[Hypothesis]) -> bool:
+def _is_another(candidate: Hypothesis, reading: Reading) -> bool:
     sightings = candidate.problem.sightings
     if candidate.support < LEAST_SHARE * reading[0].support:
         return False
+    # Two lines are enough where every other station sees it too, if only behind an earlier transmitter.
     heard_everywhere = np.bincount(sightings.places, candidate.aligned).all() and candidate.support > 1.2
     return candidate.evidence > (-1 if heard_everywhere else LEAST_EVIDENCE)
 
 
-def _evidence(reading: list[Hypothesis]) -> float:
+def _evidence(reading: Reading) -> float:
     return sum(transmitter.evidence for transmitter in reading)
 
 
@@ -105,5 +108,5 @@ def _final_hypotheses(transmitter: Hypothesis, others: list[Hypothesis], rivals:
     weights = problem.sightings.weights * np.clip(2 * (1 + odds[0]) / (1 + sum(odds)) - 0.5, 0, 1)
     shown = transmitter.support / (transmitter.support + SURE_SUPPORT)
     weights /= (max(transmitter.redundancy(), LEAST_REDUNDANCY) / USUAL_REDUNDANCY) ** shown
-    again = [Hypothesis(problem, weights, h.spot, h.mountings) for h in ([transmitter] if others else rivals)]
+    again = [Hypothesis(problem, weights, h.spot, h.mountings, others) for h in ([transmitter] if others else rivals)]
     return _contenders(again, LAST_ROUNDS, RIVAL_NATS)

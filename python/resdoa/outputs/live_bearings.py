@@ -13,7 +13,7 @@ from ..streams.fields import PerSource
 from ..streams.reports import FIELDS, Report, Reports
 
 FRESH_SECONDS = 1.5  # the tools must not miss a short burst
-WORST_SIGMA, WORST_FIT = 20.0, 0.2  # beyond these, a line on a map misleads more than it tells
+WORST_SIGMA, WORST_FIT = 20.0, 0.15  # beyond these, a line on a map misleads more than it tells
 SAME_SOURCE_DEGREES = 10.0
 MOST_REPORTS_AT_ONCE = 256
 NOTHING = Report([], [], [], 0, True, 0.0, ids=[])
