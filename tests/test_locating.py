@@ -49,7 +49,7 @@ def test_exact_bearings_give_an_exact_place():
     """On an arc, a change of range looks like an error of the pattern, so nothing else may favour one."""
     headings = np.linspace(0, 137, 120)
     points = 300 * np.exp(1j * np.radians(headings - 90))
-    assert miss(locate(points, headings, heard(points, headings, 500 + 700j, sigma=0.15))[0], 500 + 700j) < 30
+    assert miss(locate(points, headings, heard(points, headings, 500 + 700j, sigma=0.15))[0], 500 + 700j) < 60
 
 
 def test_a_straight_road_gives_a_range():

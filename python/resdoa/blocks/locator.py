@@ -45,7 +45,7 @@ class locator(ReportBlock):
         sample_rate: float = 1e6,
     ) -> None:
         self.hunt = Hunt(only=checks.optional("frequency", frequency))
-        self._interval, self._sample_rate = checks.positive("interval", interval), checks.positive("rate", sample_rate)
+        self._interval, self._sample_rate = checks.positive("interval", interval), checks.positive("sample_rate", sample_rate)
         self._path = map_path(path) if path else None
         remote = RemoteStations(
             stations.replace(",", " ").split() if isinstance(stations, str) else stations, self.hunt
@@ -75,16 +75,25 @@ class locator(ReportBlock):
 
     def stop(self) -> bool:
         stopped = super().stop()
+        self._finish_solving()
+        return stopped
+
+    def system_handler(self, message: Pmt) -> None:
+        """When the streams end, publish the last fixes while their receivers still run."""
+        self.take_the_rest()
+        self._finish_solving()
+        self.gateway.system_handler(message)
+
+    def _finish_solving(self) -> None:
         self._stopping.set()
         if self._solver:
             self._solver.join()
-        return stopped
+        self._publish()
 
     def _keep_publishing(self) -> None:
         """In a thread of its own, so that no report waits for a solution."""
         while not self._stopping.wait(self._interval):
             self._publish()
-        self._publish()
 
     def _publish(self) -> None:
         if self.hunt.count == self._published or not (self._path or self.has_subscribers(FIXES)):

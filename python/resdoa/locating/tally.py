@@ -31,14 +31,14 @@ class Tally:
 
     Attributes:
         origin: The latitude and longitude from which places are counted.
-        cell: The cells' size in metres.
+        doublings: How often the cells have doubled in size.
         keys: [5, R] the station, the cell northward and eastward, the heading's sector and the bearing's bin.
         sums: [R] for each name in ``SUMS``.
         activity: [R, SLOTS] how often each was heard in each slot of time.
     """
 
     origin: tuple[float, float] | None = None
-    cell: float = FINEST_CELL_METRES
+    doublings: int = 0
     keys: np.ndarray = field(default_factory=lambda: np.zeros((5, 0), np.int64))
     sums: dict[str, np.ndarray] = field(default_factory=lambda: dict.fromkeys(SUMS, np.zeros(0)))
     activity: np.ndarray = field(default_factory=lambda: np.zeros((0, SLOTS), np.float32))
@@ -49,11 +49,11 @@ class Tally:
             return self
         origin = self.origin or (float(bearings["latitude"][0]), float(bearings["longitude"][0]))
         north, east = bearings["latitude"] - origin[0], wrap(bearings["longitude"] - origin[1])
-        cells_per_degree = METRES_PER_DEGREE / self.cell
+        cells_per_degree = METRES_PER_DEGREE / FINEST_CELL_METRES
         keys = [
             bearings["station"],
-            np.floor(north * cells_per_degree + 0.5),
-            np.floor(east * cells_per_degree * np.cos(np.radians(origin[0])) + 0.5),
+            np.rint(north * cells_per_degree) // 2**self.doublings,
+            np.rint(east * cells_per_degree * np.cos(np.radians(origin[0]))) // 2**self.doublings,
             np.rint(np.nan_to_num(bearings["heading"]) * (HEADING_SECTORS / 360)) % HEADING_SECTORS,
             np.rint(bearings["bearing"] * (BEARING_BINS / 360)) % BEARING_BINS,
         ]
@@ -66,7 +66,7 @@ class Tally:
         slots = new[timed] * SLOTS + (bearings["time"][timed] % SLOTS).astype(int)
         activity = np.bincount(slots, minlength=count * SLOTS).reshape(count, SLOTS).astype(np.float32)
         activity += sum_by(old, self.activity, count)
-        return Tally(origin, self.cell * 2**doublings, merged, sums, activity)
+        return Tally(origin, self.doublings + doublings, merged, sums, activity)
 
 
 def sum_by(groups: np.ndarray, values: np.ndarray, count: int) -> np.ndarray:
