@@ -116,7 +116,9 @@ def survey_load() -> Iterator[str]:
     rows = []
     for protocol in (2, 1):
         with socket.create_server(("127.0.0.1", 0)) as listener:
-            server = multiprocessing.get_context("spawn").Process(target=_serve_band, args=(listener, protocol), daemon=True)
+            server = multiprocessing.get_context("spawn").Process(
+                target=_serve_band, args=(listener, protocol), daemon=True
+            )
             server.start()
             source = resdoa.kraken_source(protocol=protocol, port=listener.getsockname()[1])
         rows.append([protocol, *_load_behind(source)])

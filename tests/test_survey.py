@@ -268,3 +268,18 @@ def test_hue_tells_the_angle_and_a_line_has_two_different_ends():
 def test_mistakes_are_named(call, cause):
     with pytest.raises(ParameterError, match=cause):
         call()
+
+
+def test_a_weak_channel_is_found_between_two_strong_ones_of_similar_direction():
+    raster = zip((-148, -121, -95), (26, 12, 32), (100e3, 112.5e3, 125e3), strict=True)
+    check([on_air(angle, snr_db, "fm", offset, 9e3) for angle, snr_db, offset in raster], degrees=4)
+
+
+def test_a_second_talker_who_leaves_no_pause_is_a_second_line():
+    check([on_air(angle, 20, "fm", 100e3, 12e3, start=start, duration=0.24) for angle, start in ((40, 0), (70, 0.24))])
+
+
+def test_samples_with_no_noise_give_one_line():
+    steps = np.arange(90_000)
+    (line,) = survey(np.outer(ARRAY.steering(25, TUNED), np.exp(2j * np.pi * 0.1234 * steps) * (steps > 50_000)))
+    assert (line.frequency, line.angle) == pytest.approx((TUNED + 0.1234 * RATE, 25), abs=1)

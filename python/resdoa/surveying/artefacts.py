@@ -10,7 +10,8 @@ from .patches import SMEAR, STEADY_CARRIER, STRONGEST_IMAGE, Patch
 
 RESIDUE = 1e-3  # what is left under this share of a signal's power, in the same cells, is that signal's own
 BLEND, DISTINCT = 0.05, 0.1  # share of a mixture outside its parts' span; least singular value of distinct parts
-BLEND_BINS = 16
+BLEND_BINS = 16  # two signals' skirts share no more
+LEAKAGE = 1e-6
 ECHO_COHERENCE, CARRIER_ECHO_LEVEL = 0.45, 0.3  # shares of its own power, and of the carrier's
 ECHO_FRAMES, ECHO_BINS = 8, 16  # an echo keeps its phase over so many, in a car and across a town
 DC_BINS, DC_SHARE, DC_TURN = 2, 0.9, 0.15  # each side; of the power in the middle bin; radians a frame, about 50 Hz
@@ -23,6 +24,7 @@ def without_artefacts(patches: list[Patch], cells: np.ndarray, noise: Noise, rem
         patch
         for patch in patches
         if not (remove_dc and _is_receiver_dc(patch, cells, noise))
+        and not _is_leak(patch, patches, len(noise.floor))
         and not _is_blend(patch, patches)
         and not (patch.above and _is_residue(patch, cells, noise))
         and not any(_is_echo(patch, other, cells, noise) for other in patch.above)
@@ -57,16 +59,30 @@ def _is_residue(patch: Patch, cells: np.ndarray, noise: Noise) -> bool:
     return bool(patch.level < RESIDUE * _eigenvalues(patch, cells, noise)[-1])
 
 
+def _is_leak(patch: Patch, patches: list[Patch], bins: int) -> bool:
+    """Whether it has a stronger signal's signature, and is the filter bank's leakage or has wrapped round the band."""
+    box = patch.box
+    for other in patches:
+        if other.energy > patch.energy and other.box.start - SMEAR < box.stop and box.start < other.box.stop + SMEAR:
+            wrapped = min(box.low + bins - other.box.high, other.box.low + bins - box.high) <= SMEAR
+            suspect = patch.level < LEAKAGE * other.peak or (wrapped and not box.meets(other.box))
+            if suspect and abs(np.vdot(patch.signature, other.signature)) ** 2 > 1 - BLEND - min(3 * patch.doubt, 0.3):
+                return True
+    return False
+
+
 def _is_blend(patch: Patch, patches: list[Patch]) -> bool:
     """Where two signals' skirts meet, taking out one bends the other's signature, and leaves a mixture of the two."""
     near = patch.box.padded(0, SMEAR + 1)
-    signatures = [
-        other.signature
+    neighbours = [
+        other
         for other in patches
         if near.meets(other.box) and other.energy > patch.energy and 2 * near.within(other.box).frames > near.frames
     ]
-    if len(signatures) < 2:
-        return False
+    strongest = patch.box.low + int(patch.spectrum.argmax())
+    if len(neighbours) < 2 or not any(each.box.low - SMEAR <= strongest < each.box.high + SMEAR for each in neighbours):
+        return False  # its peak is in cells that nothing was taken out of
+    signatures = [other.signature for other in neighbours]
     if (
         patch.box.bins > BLEND_BINS
         and np.max(np.abs(patch.signature.conj() @ np.transpose(signatures))) ** 2 > 1 - 2 * BLEND
@@ -85,7 +101,7 @@ def _is_echo(patch: Patch, above: Patch, cells: np.ndarray, noise: Noise) -> boo
     if np.linalg.norm(apart) < DISTINCT:
         return False
     own, parent = (
-        beam(cells, box, whitening @ weights)[0] for weights in (apart / np.linalg.norm(apart), above.signature)
+        beam(cells, box, whitening @ weights)[0] for weights in (apart / np.linalg.norm(apart), above.weights)
     )
     excess, explained = _explained(own, parent)
     # Two bare carriers close together look just like that, so of those only a far weaker one is taken for an echo.

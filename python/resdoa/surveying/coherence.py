@@ -19,6 +19,7 @@ MOST_CHANNELS = 8  # the cost grows with their square, and eight already hear fa
 SEED_ODDS, PATCH_ODDS = 1e-6, 1e-12  # that noise passes; a patch's edges were fitted to it, so it needs far longer odds
 # Receivers share some noise, through coupling and their oscillator. This is a signal 13 dB under the noise.
 LEAST_CORRELATION = 0.05
+LEAST_POWER = 0.25  # of the floor. Only samples with no noise fall so low, and their rounding is coherent.
 TINY = np.float32(1e-12)
 STRIPE = 1024  # bins summed at once, to stay in the cache
 
@@ -111,7 +112,12 @@ def _find_seeds(
             _coherence(tiles, columns, coherence)
             threshold = level / (frames * bins) + shared
             for column in range(columns):
-                if coherence[column] > threshold and not taken[columns + column]:
+                if coherence[column] <= threshold or taken[columns + column]:
+                    continue
+                power = np.float32(0)
+                for i in range(len(tiles)):
+                    power += tiles[i, i, column]
+                if power > LEAST_POWER * len(tiles) * frames * bins:
                     taken[columns + column], scores[count] = True, coherence[column]
                     boxes[count, 0], boxes[count, 1] = row * frames, (row + 1) * frames
                     boxes[count, 2], boxes[count, 3] = column * bins, (column + 1) * bins

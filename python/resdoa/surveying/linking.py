@@ -6,7 +6,7 @@ import math
 from .cells import Box
 from .growth import PAUSE_FRAMES
 from .patches import SMEAR
-from .sightings import Sighting, mismatch, turn
+from .sightings import SAME_ANGLE_DEG, Sighting, angles_differ, mismatch, turn
 from .totals import Totals
 
 KEYING_SECONDS = 0.006  # a pause on one channel that is taken for slow keying
@@ -16,7 +16,7 @@ BARELY_HEARD = 0.12  # power at an element that is so near the least correlation
 DRIFT_SIGNATURE, DRIFT_DEG = 0.15, 10.0  # from one slab to the next
 LEAST_ALIKE = 0.2  # bins in common, of those in either, between a pause in speech and a loud word
 UNLIKE, CLICK_ENERGY, TRIFLE = 0.05, 0.3, 0.02  # a share of bins in common, and two of another patch's energy
-JUMP_DEG = 45.0  # in a fade or a turn, for a signal that no other could be
+JUMP_DEG, MOST_JUMP_DEG = 15.0, 45.0  # in a fade or a turn; more is a second talker, who left no pause
 
 
 class Link:
@@ -78,11 +78,29 @@ class Linker:
                 self.links.append(Link(sighting, self._bins))
                 continue
             best.add(sighting)
-            # A slab's edge can cut a signal's first frames off it, and those fall into several pieces.
             for link, cost in options.items():
+                # A slab's edge can cut a signal's first frames off it, and those fall into several pieces.
                 if link is not best and cost < math.inf and link.whole.frames <= 2 * SMEAR and not link.emitter:
-                    best.add(link.last)
-                    self.links.remove(link)
+                    self._merge(best, link)
+        for link in [link for link in self.links if link not in earlier]:
+            if other := next((other for other in self.links if self._is_part(link, other)), None):
+                self._merge(other, link)
+
+    def _is_part(self, link: Link, other: Link) -> bool:
+        """Whether the new ``link`` is a piece of ``other``. Fading breaks a signal into pieces, in no order."""
+        if link is other or 2 * link.range.within(other.range).bins < link.range.hull(other.range).bins:
+            return False
+        pause = max(link.whole.start - other.whole.stop, other.whole.start - link.whole.stop)
+        longest = max(each.longest_pause(self._frame_rate) for each in (link, other))
+        located = link.whole.located and other.whole.located
+        return located and pause <= longest and not angles_differ(link.lead, other.lead, SAME_ANGLE_DEG)
+
+    def _merge(self, link: Link, piece: Link) -> None:
+        link.whole.merge(piece.whole)
+        link.recent.merge(piece.recent)
+        if piece.last.box.stop > link.last.box.stop:
+            link.last, link.lead, link.band = piece.last, piece.lead, piece.band
+        self.links.remove(piece)
 
     def take_ended(self, frame: float) -> list[Link]:
         """Remove the transmissions that have been silent too long by ``frame``."""
@@ -119,7 +137,8 @@ class Linker:
         apart = mismatch(link.lead, sighting.lead, DRIFT_SIGNATURE, DRIFT_DEG)
         if apart < 1:
             return apart + 1 - alike
-        unbroken = pause <= SMEAR and not abs(turn(link.lead.angle, sighting.lead.angle)) > JUMP_DEG
+        jumped = abs(turn(link.lead.angle, sighting.lead.angle)) > MOST_JUMP_DEG
+        unbroken = pause <= SMEAR and not (jumped or angles_differ(link.lead, sighting.lead, JUMP_DEG))
         return 3 + apart if unbroken else math.inf
 
 

@@ -15,6 +15,7 @@ SAME_ANGLE_DEG = 3.0
 NEAR_DIRECTION = 0.25, 15.0  # the same two, for a faint part far off in frequency, where the echoes add differently
 SKIRT_ENERGY, SKIRT_LEVEL, FOOT_LEVEL = 0.3, 0.15, 0.03  # of the lead's energy, and of its peak
 MIRRORED_LEVEL, FAR_LEVEL = 0.003, 0.001  # of its peak
+ASIDE_LEVEL, ASIDE_DEG = 0.01, 8.0  # a skirt whose direction is a little off is fainter than this, and nearer
 SLOPE_LEVEL, SLOPE_BINS, SYMMETRY = 0.25, 8, 2.5
 CLICK_FRAMES, CLICK_BINS = 4, 24  # a key click is short, and either this wide or this near
 WIDE_BINS, EVEN = 16, 3.0  # a wide signal runs on at a level within this ratio
@@ -49,6 +50,11 @@ def mismatch(first: Patch, second: Patch, signatures: float = SAME_SIGNATURE, de
     allowed = degrees + min(3 * math.hypot(first.scatter, second.scatter), 20)
     by_angle = abs(turn(first.angle, second.angle)) / allowed
     return by_angle if by_angle < by_signature else by_signature
+
+
+def angles_differ(first: Patch, second: Patch, degrees: float) -> bool:
+    """Whether both are located, and further apart than ``degrees`` and three sigmas."""
+    return abs(turn(first.angle, second.angle)) > degrees + 3 * math.hypot(first.sigma, second.sigma)
 
 
 def edge_doubt(patch: Patch) -> float:
@@ -133,20 +139,16 @@ def _is_skirt(patch: Patch, sighting: Sighting, patches: list[Patch], cells: np.
         return True
     if -2 * gap > box.bins:  # in its very cells, only a second transmitter has a direction of its own
         return not patch.above or math.isnan(patch.angle) or same_direction
-    if patch.level > SKIRT_LEVEL * lead.peak:
+    if patch.level > (SKIRT_LEVEL if same_direction else ASIDE_LEVEL) * lead.peak:
         return False
     if box.frames <= CLICK_FRAMES + edge_doubt(patch) and (box.bins > CLICK_BINS or gap < CLICK_BINS):
         return True
+    if not same_direction and angles_differ(lead, patch, ASIDE_DEG):
+        return False
     keyed = min(early, late) > -slack and (box.start > slack or box.stop < len(cells) - slack)
     if keyed and same_direction and patch.level < FOOT_LEVEL * lead.peak:
         return True
-    if _at_edge(box, noise) and any(_at_edge(other.box, noise) for other in sighting.patches):
-        return True  # what passes one edge of the band comes in at the other
     return _is_on_slope(patch, sighting, patches, cells, noise)
-
-
-def _at_edge(box: Box, noise: Noise) -> bool:
-    return min(box.low, len(noise.floor) - box.high) <= SMEAR
 
 
 def _is_on_slope(patch: Patch, sighting: Sighting, patches: list[Patch], cells: np.ndarray, noise: Noise) -> bool:

@@ -3,6 +3,8 @@
 
 import cmath
 import math
+from collections import defaultdict
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -14,6 +16,7 @@ QUANTILES = 0.005, 0.05, 0.95, 0.995  # of the power: the band's edges, and its 
 LONGEST_SKIRT = 0.3  # of the core's width, as a Gaussian's is. Unfiltered keying would give ten times its main lobe.
 SPREADING = 1.5  # bins that the filter bank adds to a width, in quadrature
 EQUALLY_GOOD_DEG = 2.0  # sigmas well under this count alike, so that a moving source is averaged evenly
+PLAINLY_AVERAGED = "elevation", "elevation_sigma", "fit"
 CARRIER_BINS = 3.0  # a bare carrier is no wider
 
 
@@ -28,42 +31,54 @@ class Totals:
     def __init__(self, bins: int) -> None:
         self.start, self.stop, self.frames = math.inf, -math.inf, 0.0
         self._energies = np.zeros(bins, np.float32)  # at one element, over the noise in a cell
-        self._turn, self._energy = 0j, 0.0
-        self._weight = self._scatter = self._noise = self._bias = self._fit = 0.0
-        self._elevation, self._alias = np.zeros(2), math.nan
-        self._direction = 0j
+        self._sums: defaultdict[str, Any] = defaultdict(float)
+        self._alias = math.nan
 
     def add(self, sighting: Sighting) -> None:
         box, lead = sighting.box, sighting.lead
-        self.frames += box.frames - max(min(box.stop, self.stop) - max(box.start, self.start), 0)
-        self.start, self.stop = min(self.start, box.start), max(self.stop, box.stop)
+        self._extend(box.start, box.stop, box.frames)
         for patch in sighting.patches:
             self._energies[patch.box.low : patch.box.high] += patch.spectrum * (patch.box.frames / patch.gain)
-        self._turn, self._energy = self._turn + lead.turn * lead.energy, self._energy + lead.energy
+        self._accumulate({"energy": lead.energy, "turn": lead.turn * lead.energy})
         if math.isfinite(lead.angle):
-            weight = box.frames / (lead.sigma**2 + EQUALLY_GOOD_DEG**2)
-            self._weight += weight
-            self._direction += cmath.rect(weight, math.radians(lead.angle))
-            self._noise += (weight * lead.scatter) ** 2
-            self._scatter += weight * lead.scatter**2
-            self._bias += weight * (lead.sigma**2 - lead.scatter**2)
-            self._elevation += (weight * lead.elevation, weight * lead.elevation_sigma)
-            self._alias = lead.alias
-            self._fit += weight * lead.fit
+            weight, self._alias = box.frames / (lead.sigma**2 + EQUALLY_GOOD_DEG**2), lead.alias
+            averaged = {
+                "weight": 1.0,
+                "direction": cmath.rect(1, math.radians(lead.angle)),
+                "noise": weight * lead.scatter**2,
+                "scatter": lead.scatter**2,
+                "bias": lead.sigma**2 - lead.scatter**2,
+                **{name: getattr(lead, name) for name in PLAINLY_AVERAGED},
+            }
+            self._accumulate({name: weight * value for name, value in averaged.items()})
+
+    def merge(self, other: "Totals") -> None:
+        if other.frames:
+            self._extend(other.start, other.stop, other.frames)
+            self._energies += other._energies
+            self._accumulate(other._sums)
+
+    def _extend(self, start: float, stop: float, frames: float) -> None:
+        self.frames += max(frames - max(min(stop, self.stop) - max(start, self.start), 0), 0)
+        self.start, self.stop = min(self.start, start), max(self.stop, stop)
+
+    def _accumulate(self, values: Mapping[str, complex]) -> None:
+        for name, value in values.items():
+            self._sums[name] += value
 
     @property
     def located(self) -> bool:
-        return self._weight > 0
+        return self._sums["weight"] > 0
 
     def direction(self) -> dict[str, Any]:
         """The fields of a :class:`Transmission` that tell where it came from."""
-        mean = self._direction / self._weight
-        spread = math.degrees(math.sqrt(max(-2 * math.log(max(abs(mean), 1e-9)), 0))) ** 2
-        movement = max(spread - 2 * self._scatter / self._weight, 0)
-        variance = self._noise / self._weight**2 + max(self._bias / self._weight, movement)
-        fields = {"angle": math.degrees(cmath.phase(mean)), "sigma": math.sqrt(variance), "alias": self._alias}
-        fields["elevation"], fields["elevation_sigma"] = (self._elevation / self._weight).tolist()
-        fields["fit"] = self._fit / self._weight
+        weight = self._sums["weight"]
+        means = {name: total / weight for name, total in self._sums.items()}
+        spread = math.degrees(math.sqrt(max(-2 * math.log(max(abs(means["direction"]), 1e-9)), 0))) ** 2
+        movement = max(spread - 2 * means["scatter"], 0)
+        sigma = math.sqrt(means["noise"] / weight + max(means["bias"], movement))
+        fields = {"angle": math.degrees(cmath.phase(means["direction"])), "sigma": sigma, "alias": self._alias}
+        fields |= {name: means[name] for name in PLAINLY_AVERAGED}
         return {name: value for name, value in fields.items() if math.isfinite(value)}
 
     def band(self) -> tuple[float, float, float]:
@@ -75,8 +90,8 @@ class Totals:
         skirt = LONGEST_SKIRT * (core_high - core_low) + 1
         low, high = max(low, core_low - skirt), min(high, core_high + skirt)
         centre, width = (low + high) / 2, math.sqrt(max((high - low) ** 2 - SPREADING**2, 1))
-        if high - low < CARRIER_BINS and abs(self._turn) > STEADY_CARRIER * self._energy:
+        if high - low < CARRIER_BINS and abs(self._sums["turn"]) > STEADY_CARRIER * self._sums["energy"]:
             # A carrier's phase turns from frame to frame by its place in the bin.
-            within = cmath.phase(self._turn) / (2 * math.pi)
+            within = cmath.phase(self._sums["turn"]) / (2 * math.pi)
             centre, width = round(first + np.average(np.arange(len(energies)), weights=energies) - within) + within, 1.0
         return float(centre), width, 10 * math.log10(energies.sum() / (self.frames * width))
