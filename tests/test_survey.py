@@ -276,7 +276,11 @@ def test_a_weak_channel_is_found_between_two_strong_ones_of_similar_direction():
 
 
 def test_a_second_talker_who_leaves_no_pause_is_a_second_line():
-    check([on_air(angle, 20, "fm", 100e3, 12e3, start=start, duration=0.24) for angle, start in ((40, 0), (70, 0.24))])
+    talkers = [on_air(angle, 20, "fm", 100e3, 12e3, start=start, duration=0.3) for angle, start in ((40, 0), (70, 0.3))]
+    first, second = survey(air(talkers, 0.65))
+    assert (first.angle, second.angle) == pytest.approx((40, 70), abs=2) and second.start == pytest.approx(
+        0.3, abs=0.03
+    )
 
 
 def test_samples_with_no_noise_give_one_line():

@@ -17,7 +17,7 @@ from .running import interruptible, run_flowgraph
 from .sources import KRAKEN_RATE, Input, add_source_arguments, hertz, open_input
 
 if TYPE_CHECKING:
-    from ..surveying.records import Findings
+    from ..surveying.records import Findings, Transmission
     from ..surveying.survey import Survey
 
 Consumer = Callable[["Findings"], None]
@@ -188,7 +188,8 @@ def _consumer(args: argparse.Namespace, source: Input, survey: "Survey", stack: 
 def _annotator(source: Input, stack: ExitStack) -> Consumer:
     from ..recordings.annotating import annotate_recording, check_annotatable
 
-    recording, found = source.recording, []
+    recording = source.recording
+    found: list[Transmission] = []
     assert recording
     check_annotatable(recording)
 

@@ -33,7 +33,7 @@ class Noise(NamedTuple):
 
     @property
     def is_shared(self) -> bool:
-        return np.count_nonzero(self.colour) > len(self.colour)
+        return bool(np.count_nonzero(self.colour) > len(self.colour))
 
     def whitening(self, place: float) -> np.ndarray:
         """The matrix [L, L] that gives noise of unit power in the bin nearest ``place``."""
@@ -69,8 +69,8 @@ def measure_noise(cells: np.ndarray, bins: int, responses: np.ndarray) -> Noise:
     groups = min(GROUPS, bins // 2)
     width = bins // groups
     step = max(frames * width // max(LEAST_CELLS, CELLS_PER_CHANNEL * channels), 1)
-    sample = cells[::step, :, :bins].reshape(-1, channels, groups, width).transpose(2, 1, 0, 3)
-    sample = sample.reshape(groups, channels, -1)
+    grouped = cells[::step, :, :bins].reshape(-1, channels, groups, width)
+    sample = grouped.transpose(2, 1, 0, 3).reshape(groups, channels, -1)
     covariances = (sample @ sample.conj().transpose(0, 2, 1)).astype(complex) / sample.shape[2]
     powers = np.median(np.einsum("gii->gi", covariances).real, axis=0)
     live = np.flatnonzero(powers > DEAD * np.median(powers))
@@ -82,7 +82,7 @@ def measure_noise(cells: np.ndarray, bins: int, responses: np.ndarray) -> Noise:
     colour[block], mixing[block] = np.diag(levels), np.diag(levels**-0.5)
     levelled = covariances / np.sqrt(np.outer(levels, levels))
     floor = _floor(levelled, snapshots)
-    ambient = _ambient(levelled / floor[:, None, None], snapshots, responses[:, live] / np.sqrt(levels))
+    ambient = _ambient(levelled / floor[:, None, None], snapshots, responses[:, live])
     if ambient is not None:
         colour[block] = ambient * np.sqrt(np.outer(levels, levels))
         values, vectors = np.linalg.eigh(colour[block])

@@ -82,7 +82,7 @@ class Emitter(NamedTuple):
     snr_db: float
     first_heard: float
     last_heard: float
-    count: int
+    count: int  # type: ignore[assignment]
     duty: float
     channels: int
     active: bool

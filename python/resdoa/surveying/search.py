@@ -41,7 +41,8 @@ class SlabSearch:
         if self._remove_dc:
             remove_offsets(cells, tuning.bins)
         responses = array.steering(np.linspace(*array.field_of_view, DIRECTIONS), tuning.tags.rx_freq)
-        noise = measure_noise(cells, tuning.bins, responses * tuning.gains(0.0))
+        phases = np.exp(1j * np.angle(tuning.gains(0.0)))  # levelling the noise takes the gains' sizes out
+        noise = measure_noise(cells, tuning.bins, responses * phases)
         patches = self._finder.find(cells, noise, draw=bool(row_seconds))
         patches = without_artefacts(patches, cells, noise, self._remove_dc)
         locate(patches, cells, noise, tuning, self._estimator)
