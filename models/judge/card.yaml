@@ -4,22 +4,22 @@ elements: null
 readout:
   kind: judge
   gates:
-  - [2, 3.53]
-  - [3, 2.58]
-  - [4, 4.29]
-  - [5, 5.1]
-  - [8, 3.62]
-  - [12, 2.14]
-commands: [python train_model.py --recipe judge --samples 30000000]
-samples_seen: 30003200
+  - [2, 5.4]
+  - [3, 4.17]
+  - [4, 4.52]
+  - [5, 5.68]
+  - [8, 3.57]
+  - [12, 2.78]
+commands: [python train_model.py --recipe judge --samples 36000000]
+samples_seen: 36003840
 weights: 66062
-scores: {validation_f: 0.897}
+scores: {validation_f: 0.9121}
 recipe:
   version: 2
   array: any
   role: judge
   seed: 0
-  samples: 30000000
+  samples: 36000000
   minutes: null
   network:
     widths: [96]
@@ -43,16 +43,17 @@ recipe:
     oversampled: 0.22
     ideal: 0.25
     array_errors: 0.85
-    rough: 0.45
+    rough: 0.42
+    shadowing: 0.15
     nearby_metal: 0.1
     uneven_noise: 0.8
     ambient_noise: 0.1
     scatter: 0.62
     scatter_db: [-40, -3]
-    weak_echo: 0.2
+    weak_echo: 0.16
     near_field: 0.25
     elevation: 0.25
     smear: 0.15
     faults: 0.05
   departures: []
-sha256: 58bd842f4d6b3d7e67e46282c39c4a8e0a83790bfff22e7e7ac3419b5be37a42
+sha256: 7faba6b6e635313954e8c2261c176569463f1896a50d6f99c0940991d4dd93ee

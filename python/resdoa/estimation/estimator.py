@@ -27,20 +27,19 @@ from .likelihood.manifold import band_centres, manifold_of
 from .loading import load_method
 from .method import Batch, SpectralMethod
 from .screening import usable_windows
-from .smear import merge_smeared
 
 METHODS = ("network", *SPECTRAL_METHODS, *LINE_METHODS)
 CHUNK_ENTRIES, LONGEST_CHUNK = 1 << 17, 2048  # covariance entries and windows in one pass
 
 
 class _Windows(NamedTuple):
-    """N covariances, and of each: whether it is usable, its snapshots, and its frequency and bandwidth if given."""
+    """N covariances, and of each: whether it is usable, its snapshots, frequency and fractional bandwidth."""
 
     matrices: np.ndarray
     valid: np.ndarray
     snapshots: np.ndarray
     frequencies: np.ndarray | None
-    bandwidths: np.ndarray | None
+    bandwidths: np.ndarray
 
 
 class Estimator:
@@ -111,7 +110,7 @@ class Estimator:
         # Scrambled phases, so that no first fit convinces and every kind of search runs.
         signatures = np.exp(2j * np.pi * rng.random((8, array.elements, 3))) * [10, 3, 0.5]
         covariances = signatures @ signatures.conj().transpose(0, 2, 1) + np.eye(array.elements)
-        self.estimate(covariances[: 8 if array.elements < 16 else 1], 500, frequency, bandwidth=1.0).spectrum  # noqa: B018
+        self.estimate(covariances[: 8 if array.elements < 16 else 1], 500, frequency).spectrum  # noqa: B018
 
     def estimate(
         self,
@@ -131,13 +130,10 @@ class Estimator:
         matrices, valid = usable_windows(covariances, self.array.elements)
         if frequency is None:
             self.array.scale()  # an array in metres says what it lacks
-        windows = _Windows(
-            matrices,
-            valid,
-            checks.each("snapshots", snapshots, len(valid), 1),
-            None if frequency is None else checks.each("frequency", frequency, len(valid), 1e-3),
-            None if bandwidth is None else checks.each("bandwidth", bandwidth, len(valid), 0),
-        )
+        frequencies = None if frequency is None else checks.each("frequency", frequency, len(valid), 1e-3)
+        bandwidths = checks.each("bandwidth", 0 if bandwidth is None else bandwidth, len(valid), 0)
+        bandwidths /= np.inf if frequencies is None else frequencies
+        windows = _Windows(matrices, valid, checks.each("snapshots", snapshots, len(valid), 1), frequencies, bandwidths)
         chunks = list(self._chunks(windows))
         parts = list(in_threads(lambda chunk: self._estimate(windows, *chunk), chunks, worthwhile=len(chunks) > 1))
         spectrum = partial(self._spectrum, windows) if isinstance(self._method, SpectralMethod) else None
@@ -163,14 +159,13 @@ class Estimator:
         self._method.check(frequency, snapshots.min())
         stretch = windows.frequencies[rows] / frequency if self.array.in_metres else 1.0  # type: ignore[index]
         manifold = manifold_of(self.array, frequency, self.elevation)
-        return Batch(matrices, Likelihood(decompose(matrices), manifold, stretch, snapshots), frequency)
+        return Batch(
+            matrices, Likelihood(decompose(matrices), manifold, stretch, snapshots), frequency, windows.bandwidths[rows]
+        )
 
     def _estimate(self, windows: _Windows, rows: np.ndarray, frequency: float | None) -> Estimates:
         batch = self._batch(windows, rows, frequency)
-        found = self._method.locate(batch)
-        if found.errors is not None and windows.bandwidths is not None and windows.frequencies is not None:
-            merge_smeared(found.vectors, found.errors, windows.bandwidths[rows] / windows.frequencies[rows])
-        return finish(self.array, self.sector, batch, found)
+        return finish(self.array, self.sector, batch, self._method.locate(batch))
 
     def _spectrum(self, windows: _Windows) -> np.ndarray:
         assert isinstance(self._method, SpectralMethod)

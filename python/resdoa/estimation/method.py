@@ -16,11 +16,13 @@ class Batch(NamedTuple):
         covariances: [N, L, L] complex64, finite, at unit mean power.
         likelihood: The same windows, ready to fit.
         frequency: The band's centre in Hz, if it is known.
+        bandwidths: [N] the share of its frequency that a signal may span; 0 if that is unknown.
     """
 
     covariances: np.ndarray
     likelihood: Likelihood
     frequency: float | None
+    bandwidths: np.ndarray
 
 
 class Directions(NamedTuple):

@@ -29,14 +29,14 @@ def ripples(
 
 def aperture_errors(rng: np.random.Generator, positions: np.ndarray, waves: int, rms: np.ndarray) -> np.ndarray:
     """Errors of ``rms`` [N] nepers and radians that vary smoothly across the array, as the edges of a ground plane or a
-    roof make them: a slope in gain, and a curve in both gain and phase. They look much like an echo within the beam.
+    roof make them: slopes and curves in gain and phase. They look much like an echo within the beam.
     """
     scenes = len(positions)
     x, y = np.moveaxis(positions[..., :2] - positions[..., :2].mean(axis=1, keepdims=True), 2, 0)
     x, y = np.array([x, y]) / np.sqrt(np.mean(x * x + y * y, axis=1, keepdims=True))
     terms = np.stack([x, y, x * x - y * y, 2 * x * y, x * x + y * y], axis=2)
     weights = complex_normal(rng, scenes, 5, 1) + 0.7 * complex_normal(rng, scenes, 5, waves)
-    weights[:, :2] = weights[:, :2].real  # a slope in phase is another angle
+    weights.imag[:, :2] *= 0.4  # a slope in phase is another angle, and most of it is taken out when the array is aimed
     return np.exp(0.7 * rms[:, None, None] * ((terms - terms.mean(axis=1, keepdims=True)) @ weights))
 
 

@@ -37,7 +37,7 @@ class SceneConditions(Struct, tag_field="kind", tag="field", forbid_unknown_fiel
         array_errors: Gain, phase, position and coupling errors of up to about 10 degrees.
         rough: Antennas as they come: patterns that differ by 6 to 40 degrees and up to 3.5 dB rms, some of them
             directive, shadowed or strongly coupled, on a mount that is a little askew.
-        shadowing: A wave that weakens or builds up as it travels along the array, by up to 6 dB rms.
+        shadowing: A wave that weakens or builds up as it travels along a line, by up to 6 dB rms.
         nearby_metal: Posts or rails that re-radiate, within two wavelengths.
         uneven_noise: Noise floors that differ between channels.
         ambient_noise: Noise from all around, and so correlated between neighbours.
@@ -56,13 +56,13 @@ class SceneConditions(Struct, tag_field="kind", tag="field", forbid_unknown_fiel
     max_sources: Annotated[int, Meta(ge=1)] | None = None
     empty: Share = 0.08
     close_pair: Share = 0.06
-    echo: Share = 0.14
+    echo: Share = 0.17
     correlated_sources: Share = 0.08
     oversampled: Share = 0.22
     ideal: Share = 0.25
     array_errors: Share = 0.85
-    rough: Share = 0.42
-    shadowing: Share = 0.15
+    rough: Share = 0.38
+    shadowing: Share = 0.3
     nearby_metal: Share = 0.1
     uneven_noise: Share = 0.8
     ambient_noise: Share = 0.1

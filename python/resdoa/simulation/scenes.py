@@ -127,7 +127,9 @@ class _Batch:
         spacing = self.sizes[flawed] * self.unit_spacing
         coupling[resonant] = (np.minimum(0.11 / spacing, 0.5) * rng.uniform(0.25, 1, len(flawed)))[resonant]
         self.positions[flawed] += misplacement[:, None, None] * rng.standard_normal(self.positions[flawed].shape)
-        self.positions[rough] *= rng.normal(1, 0.04, (len(rough), 1, 1))  # phase centres are not where the feeds are
+        # The outer elements' phase centres are not where their feeds are.
+        stretch = rng.standard_normal(len(rough)) * np.minimum(0.08 / self.aperture[rough], 0.04)
+        self.positions[rough] *= 1 + stretch[:, None, None]
         return flawed, array_responses(rng, self.positions[flawed], gain_db, phase_deg, coupling)
 
     def _waves(self, scenes: Any, angles: np.ndarray, *elevations_and_curvatures: np.ndarray) -> np.ndarray:
@@ -251,7 +253,7 @@ class _Batch:
         rng, askew = self.rng, np.zeros((self.n, 1))
         phase_deg = self._log_uniform(6, 40, len(rough))
         gain_db = np.minimum(phase_deg / 10 * self._log_uniform(0.4, 2.5, len(rough)), 3.5)
-        smooth = rng.random(len(rough))  # the share of the error's power that varies smoothly across the array
+        smooth = rng.random(len(rough)) ** 2  # the share of the error's power that varies smoothly across the array
         uneven = np.sqrt(1 - smooth)
         signatures[rough] *= ripples(rng, self.array.elements, self.angles[rough], uneven * gain_db, uneven * phase_deg)
         smooth_rms = np.zeros(self.n)
@@ -259,8 +261,12 @@ class _Batch:
         smooth_rms[rough] = np.minimum(np.sqrt(smooth) * np.radians(phase_deg), 0.45)
         bent = np.flatnonzero(smooth_rms)
         signatures[bent] *= aperture_errors(rng, self.positions[bent], self.most, smooth_rms[bent])
-        askew[rough, 0] = rng.standard_normal(len(rough)) * np.minimum(0.7 + phase_deg / 6, 3)
-        shaded = np.union1d(rough[rng.random(len(rough)) < 0.4], self._some(self.conditions.shadowing))
+        askew[rough, 0] = rng.standard_normal(len(rough)) * np.minimum(
+            0.7 + phase_deg / 6, np.minimum(8 / self.aperture[rough], 3)
+        )
+        shaded = np.union1d(
+            rough[rng.random(len(rough)) < 0.4], self._some(self.conditions.shadowing * (not self.array.surrounds))
+        )
         signatures[shaded] *= shadowing(
             self.positions[shaded], self.angles[shaded], rng.uniform(-0.55, 0.7, len(shaded))
         )

@@ -25,17 +25,18 @@ from .recipe import Recipe
 from .task import Predictor, Task
 
 SEARCH_CASES_PER_WINDOW = 10  # at most; the many rivals of a large array would crowd out the small ones
-USES = 12  # of each case, over a run
+USES = 8  # of each case, over a run
 FEWEST_CASES, MOST_CASES, CASES_PER_MINUTE = 20_000, 20_000_000, 400_000
 SKY_SHARE = 0.4  # of the arrays that can see elevation
-COVERAGE = 0.952
+COVERAGE = 0.948
 ERROR_WEIGHT, PULL_WEIGHT, COMPLETE_WEIGHT = 3.0, 2.0, 0.5
 # Corrections learn the simulator's own kinds of error. Held to about half, they keep most of their gain there, and
 # do far less harm on antennas that err in other ways.
 CAUTION = 0.5
 # The gate holds false alarms under these shares: in white noise, and in noise that is uneven and secretly oversampled.
 GATE_NOISES = ((1e-4, 0.0), (1.5e-3, 1.0))
-GATE_ARRAYS = (ULA(2, 0.45), ULA(3, 0.45), ULA(4, 0.45), UCA(5, 0.3), ULA(8, 0.5), UCA(12, 0.8))
+GATE_SNAPSHOTS = (64, 2000)
+GATE_ARRAYS = (ULA(2, 0.45), ULA(3, 0.45), ULA(4, 0.45), UCA(5, 0.3), ULA(8, 0.5), UCA(12, 0.8), ULA(24, 0.5))
 
 
 class JudgeTask(Task):
@@ -137,7 +138,7 @@ class JudgeTask(Task):
     def _gate(self, predict: Predictor, rng: np.random.Generator, array: Array, allowed: float, flawed: float) -> float:
         inquiry: Inquiry = default_inquiry(array, False)
         shares = {"empty": 1.0, "ideal": 0.0, "oversampled": flawed, "uneven_noise": flawed}
-        noise = SceneConditions.plain(snapshots=(500, 500), **shares)
+        noise = SceneConditions.plain(snapshots=GATE_SNAPSHOTS, **shares)
         windows = min(int(10 / allowed), 3_000_000 // array.elements**2)
         first_look = cases_of(inquiry, draw_windows(rng, inquiry, noise, windows), search=False)
         odds = predict(first_look[0].inputs)[:, verdict.IS_PRESENT] if first_look else np.zeros(0)

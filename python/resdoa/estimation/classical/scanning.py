@@ -11,9 +11,9 @@ from ..likelihood.steering import DISC, LINE
 from ..method import Batch
 from .subspace import quadratic_forms
 
-# Radians rms across the array between points: a 64th and a 16th of a beamwidth.
-CURVE_STEP, SKY_STEP = 0.028, 0.11
-FEWEST_POINTS, MOST_SKY_ANGLES = 128, 360
+CURVE_STEP = 0.028  # radians rms across the array between points: a 64th of a beamwidth
+FEWEST_POINTS = 128
+SKY_STEP = 1.5  # degrees
 
 
 def scan_for_peaks(array: Array, batch: Batch, matrices: np.ndarray, counts: np.ndarray) -> np.ndarray:
@@ -51,16 +51,15 @@ def _along_a_curve(array: Array, batch: Batch, frequency: float | None, matrices
 
 
 def _over_the_sky(array: Array, batch: Batch, frequency: float | None, matrices: np.ndarray) -> np.ndarray:
-    manifold = batch.likelihood.manifold
-    step = 360 / int(np.clip(2 * np.pi * manifold.sharpness / SKY_STEP, FEWEST_POINTS, MOST_SKY_ANGLES))
+    manifold, step = batch.likelihood.manifold, SKY_STEP
     angles = np.arange(0, 360 - step / 2, step)
     elevations = np.arange(-step if manifold.domain == DISC else -90, 90 + step, step)
-    forms = quadratic_forms(
-        matrices, array.steering(angles, frequency, elevations[:, None]).reshape(-1, array.elements)
-    )
+    responses = array.steering(angles, frequency, elevations[:, None])
+    responses /= np.linalg.norm(responses, axis=2, keepdims=True)
     in_view = towards(angles, elevations[1:-1, None]) @ manifold.front > -1e-9
     vectors = np.full((len(matrices), array.elements - 1, 3), np.nan)
-    for found, sky in zip(vectors, forms.reshape(len(matrices), len(elevations), -1), strict=True):
+    for found, matrix in zip(vectors, matrices, strict=True):
+        sky = np.sum((responses.conj() @ matrix) * responses, axis=2).real
         ups, arounds = np.nonzero((sky == maximum_filter(sky, 3, mode=("nearest", "wrap")))[1:-1] & in_view)
         highest = np.argsort(-sky[ups + 1, arounds])[: len(found)]
         ups, arounds = ups[highest] + 1, arounds[highest]

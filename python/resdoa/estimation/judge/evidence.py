@@ -171,7 +171,7 @@ def _describe_hypothesis(dimensions: int, known: Any, pool: Any, h: int, row: An
         source = pool.sources[c]
         weakest, coherence = min(weakest, source.power), max(coherence, source.coherence)
         outside = max(outside, source.outside)
-    row.weakest_power, row.most_coherence, row.most_outside = weakest / _strongest(pool, h), coherence, outside
+    row.weakest_power, row.most_coherence, row.most_outside = weakest / strongest_power(pool, h), coherence, outside
 
 
 @short_routine
@@ -200,7 +200,7 @@ def _describe_candidate(manifold: Any, known: Any, pool: Any, h: int, c: int, ro
     window, source, residue = pool.windows[h], pool.sources[c], pool.fits[h].residue
     n, count, snapshots = known.values.shape[1], pool.firsts[h + 1] - pool.firsts[h], known.settings[window, 1]
     noise, tail = residue / (n - count), _tail(known.values[window], count)
-    row.relative_power = row.near_relative_power = source.power / _strongest(pool, h)
+    row.relative_power = row.near_relative_power = source.power / strongest_power(pool, h)
     row.snr, row.capon_share = source.power * n * (n - count) / tail, source.capon / source.power
     row.unique_over_noise, row.unique_share = source.unique / noise - 1, source.unique / n
     row.coherence, row.incoherence, row.apartness = source.coherence, 1 - source.coherence, 1 - source.overlap
@@ -266,7 +266,7 @@ def _tail(values: Any, count: int) -> float:
 
 
 @short_routine
-def _strongest(pool: Any, h: int) -> float:
+def strongest_power(pool: Any, h: int) -> float:
     power = 1e-30
     for c in range(pool.firsts[h], pool.firsts[h + 1]):
         power = max(power, pool.sources[c].power)

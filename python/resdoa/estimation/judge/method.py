@@ -18,6 +18,7 @@ from ..network.runner import Runner
 from .evidence import Case, Evidence, gather_evidence
 from .inputs import INPUT_COUNT
 from .search import Hypotheses, all_hypotheses, first_hypotheses, signal_ranks
+from .smear import merge_smeared
 from .verdict import OUTPUTS, SURE, Verdict, decide
 
 FEWEST_SNAPSHOTS = 8
@@ -84,6 +85,7 @@ class Judged(Method):
             if good.sum() > 1:
                 alike = (health.bad != good).all(axis=1)
                 self._try_mended(batch, Health(*(part[alike] for part in health)), good, verdict)
+        merge_smeared(verdict, batch.bandwidths, likelihood.manifold.sharpness)
         bad_channels = np.zeros((windows, elements), bool)
         bad_channels[health.windows] = health.bad
         return Directions(verdict.vectors, verdict.errors, bad_channels if health.bad.any() else None)
@@ -123,3 +125,4 @@ class Judged(Method):
         found = self._try(likelihood, window_statistics(likelihood), wanted, batch.frequency, channels)
         verdict.vectors[windows, : len(channels) - 1] = found.vectors
         verdict.errors[windows, : len(channels) - 1] = found.errors
+        verdict.powers[windows, : len(channels) - 1] = found.powers

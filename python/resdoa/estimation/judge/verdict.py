@@ -16,15 +16,21 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...kernels.compiling import kernel, routine, short_routine
-from .evidence import Evidence
+from .evidence import Evidence, strongest_power
 from .inputs import NEIGHBOURS
 
 IS_HIT, IS_NEAR, IS_COMPLETE, IS_PRESENT, LOG_ERROR, LOG_RISE_ERROR, FIRST_PULL = range(7)
 OUTPUTS = FIRST_PULL + len(NEIGHBOURS)
 HIT, NEAR = 0.13, 0.4  # radians rms across the array: about a twelfth and a quarter of a beamwidth
 
-# A further source raises the F-score if its chance of counting exceeds F / 2, and F is near 1.
-WORTH_REPORTING = 0.5
+# A further source raises the F-score if its chance of counting exceeds F / 2, and F is about 0.9.
+WORTH_REPORTING = 0.45
+# The judge knows only simulated errors, so the less of a window a fit explains, the less its finer points are trusted:
+# each further source must be this much likelier for each unit of misfit, and corrections shrink.
+DISTRUST = 0.5
+# With one element to spare, a fit has nothing left to tell a faint source from scatter by. So such a source, 10 dB
+# under the strongest, must be this much likelier; with n to spare, an n^2-th of it.
+UNTESTED, FAINT = 0.2, 0.1
 # A fit that needs a candidate not worth reporting often mistakes an antenna's error for an echo, and so pays a little.
 DROPPED_WEIGHT = 0.5
 PRECISION_BONUS = 0.01  # for each factor e of error, so that of two sure hypotheses the sharper wins
@@ -38,19 +44,21 @@ class Verdict(NamedTuple):
     Attributes:
         vectors: [N, L - 1, 3] the directions, NaN-padded.
         errors: [N, L - 1, 2] their standard errors along the tangents.
+        powers: [N, L - 1] their powers.
         presence: [N] log-odds of any source.
         complete: [N] log-odds that these are all the sources, and all are hits.
     """
 
     vectors: np.ndarray
     errors: np.ndarray
+    powers: np.ndarray
     presence: np.ndarray
     complete: np.ndarray
 
     @classmethod
     def empty(cls, windows: int, elements: int) -> "Verdict":
         vectors, errors = np.full((windows, elements - 1, 3), np.nan), np.zeros((windows, elements - 1, 2))
-        return cls(vectors, errors, np.full(windows, -np.inf), np.zeros(windows))
+        return cls(vectors, errors, np.zeros((windows, elements - 1)), np.full(windows, -np.inf), np.zeros(windows))
 
 
 @kernel
@@ -59,11 +67,14 @@ def decide(evidence: Evidence, outputs: np.ndarray, verdict: Verdict) -> None:
     pool, windows = evidence.pool, len(verdict.presence)
     best, best_value, worth = np.full(windows, -1), np.full(windows, -np.inf), np.empty(len(outputs))
     for h in range(len(pool.windows)):
-        value, likeliest = 0.0, -np.inf
+        value, likeliest, strongest = 0.0, -np.inf, strongest_power(pool, h)
+        spare = verdict.vectors.shape[1] + 1 - (pool.firsts[h + 1] - pool.firsts[h])
         for c in range(pool.firsts[h], pool.firsts[h + 1]):
             chance = 0.5 * (_odds_to_chance(outputs[c, IS_HIT]) + _odds_to_chance(outputs[c, IS_NEAR]))
             log_error = outputs[c, LOG_ERROR] + np.log(evidence.scales[c, 0] * pool.sources[c].rate / HIT)
             worth[c] = chance - WORTH_REPORTING - PRECISION_BONUS * log_error
+            power = pool.sources[c].power / strongest
+            worth[c] -= DISTRUST * (1 - pool.fits[h].quality) * (power < 1) + UNTESTED / spare**2 * (power < FAINT)
             value, likeliest = value + max(worth[c], DROPPED_WEIGHT * worth[c]), max(likeliest, worth[c])
         value += (1 - DROPPED_WEIGHT) * min(likeliest, 0.0)  # a signal always gets one direction
         if value > best_value[pool.windows[h]]:
@@ -73,14 +84,15 @@ def decide(evidence: Evidence, outputs: np.ndarray, verdict: Verdict) -> None:
         if best[window] < 0:
             continue
         first, end = pool.firsts[best[window]], pool.firsts[best[window] + 1]
-        likeliest, slot, complete = -np.inf, 0, np.inf
+        likeliest, slot, complete, trust = -np.inf, 0, np.inf, pool.fits[best[window]].quality ** 2
         for c in range(first, end):
             if worth[c] > likeliest:
                 likeliest, verdict.presence[window] = worth[c], outputs[c, IS_PRESENT]
             complete = min(complete, outputs[c, IS_COMPLETE], outputs[c, IS_HIT] - HIT_MARGIN)
         for c in range(first, end):
             if worth[c] >= min(likeliest, 0.0):
-                _write_source(evidence, outputs, c, verdict.vectors[window, slot], verdict.errors[window, slot])
+                _write_source(evidence, outputs, c, trust, verdict.vectors[window, slot], verdict.errors[window, slot])
+                verdict.powers[window, slot] = pool.sources[c].power
                 slot += 1
         verdict.complete[window] = complete
         for rest in range(slot, verdict.vectors.shape[1]):
@@ -89,11 +101,11 @@ def decide(evidence: Evidence, outputs: np.ndarray, verdict: Verdict) -> None:
 
 
 @short_routine
-def _write_source(evidence: Any, outputs: Any, c: int, vector: Any, errors: Any) -> None:
+def _write_source(evidence: Any, outputs: Any, c: int, trust: float, vector: Any, errors: Any) -> None:
     source, across, rise = evidence.pool.sources[c], 0.0, 0.0
     for slot in range(evidence.offsets.shape[1]):
-        across += outputs[c, FIRST_PULL + slot] * evidence.offsets[c, slot, 0]
-        rise += outputs[c, FIRST_PULL + slot] * evidence.offsets[c, slot, 1]
+        across += trust * outputs[c, FIRST_PULL + slot] * evidence.offsets[c, slot, 0]
+        rise += trust * outputs[c, FIRST_PULL + slot] * evidence.offsets[c, slot, 1]
     vector[0] = source.x + across * source.across_x + rise * source.rise_x
     vector[1] = source.y + across * source.across_y + rise * source.rise_y
     vector[2] = source.z + rise * source.rise_z

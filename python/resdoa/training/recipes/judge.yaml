@@ -2,7 +2,7 @@
 version: 2
 array: any
 role: judge
-samples: 60000000
+samples: 120000000
 network:
   widths: [96]
   depth: 3
