@@ -10,8 +10,10 @@ os.environ["GR_CONF_LOG_LOG_FILE"] = "stderr"
 import antennas
 import estimation
 import listening
+import locating
 import real_time
 import recordings
+import surveying
 import throughput
 
 BENCHMARKS = {
@@ -20,6 +22,8 @@ BENCHMARKS = {
         throughput.library, estimation.any_array, throughput.flowgraphs, throughput.reports, throughput.files,
         recordings.recordings, antennas.calibration, antennas.sweep_accuracy,
         listening.beamformer_speed, listening.beamformer_quality, listening.display_speed,
+        surveying.survey_speed, surveying.survey_load, surveying.survey_sensitivity,
+        locating.places, locating.day, locating.misses,
         throughput.training, real_time.latency, real_time.kraken, real_time.compilation, real_time.memory,
     )
 }  # fmt: skip

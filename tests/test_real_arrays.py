@@ -95,7 +95,9 @@ def test_elevation_comes_with_its_own_error_bar(array, elevations, method):
     out = estimate(array, heard(responses(array, [-50, 25], elevations) * [1, 0.5]), elevation=True, method=method)
     assert np.mean(out.counts == 2) >= 0.9 and np.median(out.angles[:, :2], axis=0) == pytest.approx([-50, 25], abs=0.5)
     misses = np.abs(out.elevations[:, :2] - elevations)
-    assert misses.max() < 2 and np.mean(misses < 2 * out.elevation_sigmas[:, :2]) > (0.8 if method == "network" else 0.6)
+    assert misses.max() < 2 and np.mean(misses < 2 * out.elevation_sigmas[:, :2]) > (
+        0.8 if method == "network" else 0.6
+    )
     assert np.median(out.elevation_sigmas[:, :2]) < 1
 
 

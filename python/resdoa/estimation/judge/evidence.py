@@ -166,12 +166,10 @@ def _describe_hypothesis(dimensions: int, known: Any, pool: Any, h: int, row: An
     row.next_over_tail = values[count] * spare / tail - 1
     row.last_signal, row.first_noise = values[count - 1] / values[0], values[count] / values[0]
 
-    weakest, coherence, outside = np.inf, 0.0, 0.0
+    (weakest, strongest), coherence, outside = power_range(pool, h), 0.0, 0.0
     for c in range(pool.firsts[h], pool.firsts[h + 1]):
-        source = pool.sources[c]
-        weakest, coherence = min(weakest, source.power), max(coherence, source.coherence)
-        outside = max(outside, source.outside)
-    row.weakest_power, row.most_coherence, row.most_outside = weakest / strongest_power(pool, h), coherence, outside
+        coherence, outside = max(coherence, pool.sources[c].coherence), max(outside, pool.sources[c].outside)
+    row.weakest_power, row.most_coherence, row.most_outside = weakest / strongest, coherence, outside
 
 
 @short_routine
@@ -200,7 +198,7 @@ def _describe_candidate(manifold: Any, known: Any, pool: Any, h: int, c: int, ro
     window, source, residue = pool.windows[h], pool.sources[c], pool.fits[h].residue
     n, count, snapshots = known.values.shape[1], pool.firsts[h + 1] - pool.firsts[h], known.settings[window, 1]
     noise, tail = residue / (n - count), _tail(known.values[window], count)
-    row.relative_power = row.near_relative_power = source.power / strongest_power(pool, h)
+    row.relative_power = row.near_relative_power = source.power / power_range(pool, h)[1]
     row.snr, row.capon_share = source.power * n * (n - count) / tail, source.capon / source.power
     row.unique_over_noise, row.unique_share = source.unique / noise - 1, source.unique / n
     row.coherence, row.incoherence, row.apartness = source.coherence, 1 - source.coherence, 1 - source.overlap
@@ -266,11 +264,12 @@ def _tail(values: Any, count: int) -> float:
 
 
 @short_routine
-def strongest_power(pool: Any, h: int) -> float:
-    power = 1e-30
+def power_range(pool: Any, h: int) -> tuple[float, float]:
+    """The powers of hypothesis h's weakest and strongest candidates."""
+    weakest, strongest = np.inf, 1e-30
     for c in range(pool.firsts[h], pool.firsts[h + 1]):
-        power = max(power, pool.sources[c].power)
-    return power
+        weakest, strongest = min(weakest, pool.sources[c].power), max(strongest, pool.sources[c].power)
+    return weakest, strongest
 
 
 @short_routine

@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...kernels.compiling import kernel, routine, short_routine
-from .evidence import Evidence, strongest_power
+from .evidence import Evidence, power_range
 from .inputs import NEIGHBOURS
 
 IS_HIT, IS_NEAR, IS_COMPLETE, IS_PRESENT, LOG_ERROR, LOG_RISE_ERROR, FIRST_PULL = range(7)
@@ -28,9 +28,9 @@ WORTH_REPORTING = 0.45
 # The judge knows only simulated errors, so the less of a window a fit explains, the less its finer points are trusted:
 # each further source must be this much likelier for each unit of misfit, and corrections shrink.
 DISTRUST = 0.5
-# With one element to spare, a fit has nothing left to tell a faint source from scatter by. So such a source, 10 dB
-# under the strongest, must be this much likelier; with n to spare, an n^2-th of it.
-UNTESTED, FAINT = 0.2, 0.1
+# With one element to spare, a fit has nothing left to tell its last source from uneven noise or scatter by. So the
+# weakest must be this much likelier; with n to spare, an n^2-th of it.
+UNTESTED = 0.25
 # A fit that needs a candidate not worth reporting often mistakes an antenna's error for an echo, and so pays a little.
 DROPPED_WEIGHT = 0.5
 PRECISION_BONUS = 0.01  # for each factor e of error, so that of two sure hypotheses the sharper wins
@@ -67,14 +67,16 @@ def decide(evidence: Evidence, outputs: np.ndarray, verdict: Verdict) -> None:
     pool, windows = evidence.pool, len(verdict.presence)
     best, best_value, worth = np.full(windows, -1), np.full(windows, -np.inf), np.empty(len(outputs))
     for h in range(len(pool.windows)):
-        value, likeliest, strongest = 0.0, -np.inf, strongest_power(pool, h)
-        spare = verdict.vectors.shape[1] + 1 - (pool.firsts[h + 1] - pool.firsts[h])
-        for c in range(pool.firsts[h], pool.firsts[h + 1]):
+        first, end = pool.firsts[h], pool.firsts[h + 1]
+        (weakest, strongest), spare = power_range(pool, h), verdict.vectors.shape[1] + 1 - (end - first)
+        value, likeliest = 0.0, -np.inf
+        for c in range(first, end):
+            source = pool.sources[c]
             chance = 0.5 * (_odds_to_chance(outputs[c, IS_HIT]) + _odds_to_chance(outputs[c, IS_NEAR]))
-            log_error = outputs[c, LOG_ERROR] + np.log(evidence.scales[c, 0] * pool.sources[c].rate / HIT)
+            log_error = outputs[c, LOG_ERROR] + np.log(evidence.scales[c, 0] * source.rate / HIT)
             worth[c] = chance - WORTH_REPORTING - PRECISION_BONUS * log_error
-            power = pool.sources[c].power / strongest
-            worth[c] -= DISTRUST * (1 - pool.fits[h].quality) * (power < 1) + UNTESTED / spare**2 * (power < FAINT)
+            if source.power < strongest:
+                worth[c] -= DISTRUST * (1 - pool.fits[h].quality) + UNTESTED / spare**2 * (source.power == weakest)
             value, likeliest = value + max(worth[c], DROPPED_WEIGHT * worth[c]), max(likeliest, worth[c])
         value += (1 - DROPPED_WEIGHT) * min(likeliest, 0.0)  # a signal always gets one direction
         if value > best_value[pool.windows[h]]:
