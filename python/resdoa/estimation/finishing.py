@@ -1,11 +1,12 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """What every method's directions go through: powers and fit, degrees, aliases, and the strongest first."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..arrays.array import Array
+from ..kernels.compiling import kernel
 from ..kernels.matrices import LOADING
 from .aliases import Sector, choose_among_aliases
 from .estimates import Estimates
@@ -16,25 +17,27 @@ from .readout import WIDEST_SIGMA, read_angles, read_elevations
 
 
 class Sources(NamedTuple):
-    """S sources, each with its window and its place in that window's report."""
+    """S sources, each with its place in the flattened [N, L - 1] table of a report."""
 
-    windows: np.ndarray
-    slots: np.ndarray
+    places: np.ndarray
     vectors: np.ndarray
     errors: np.ndarray
-    snr_db: np.ndarray
+    snr: np.ndarray
     rates: np.ndarray
 
 
 def finish(array: Array, sector: Sector | None, batch: Batch, found: Directions) -> Estimates:
     """The estimates of a ``batch`` in which a method has ``found`` these directions."""
     manifold, shape = batch.likelihood.manifold, found.vectors.shape[:2]
-    sources, fit = _describe(batch.likelihood, found)
+    _describe(batch.likelihood, found)
+    total = np.count_nonzero(found.vectors[:, :, 0] == found.vectors[:, :, 0])
+    sources = Sources(np.empty(total, np.intp), np.empty((total, 3)), np.empty((total, 2)), *np.empty((2, total)))
+    _list_by_power(found, batch.likelihood.eigen.values, sources)
 
     def padded(values: np.ndarray) -> np.ndarray:
-        table = np.full((*shape, *values.shape[1:]), np.nan, np.float32)
-        table[sources.windows, sources.slots] = values
-        return table
+        table = np.full((shape[0] * shape[1], *values.shape[1:]), np.nan, np.float32)
+        table[sources.places] = values
+        return table.reshape(*shape, *values.shape[1:])
 
     angles, sigmas = read_angles(array, manifold, sources.vectors, sources.errors)
     raised = manifold.dimensions == 2
@@ -50,44 +53,52 @@ def finish(array: Array, sector: Sector | None, batch: Batch, found: Directions)
     return Estimates(
         padded(choice.angles),
         padded(choice.sigmas),
-        padded(sources.snr_db),
-        np.ones(len(fit), bool),
-        fit,
+        padded(10 * np.log10(sources.snr)),
+        np.ones(len(found.fit), bool),
+        found.fit.astype(np.float32),
         elevations=padded(elevations) if raised else None,
         elevation_sigmas=padded(elevation_sigmas) if raised else None,
         aliases=None if choice.aliases is None else padded(choice.aliases),
-        bad_channels=found.bad_channels,
+        bad_channels=found.bad_channels if found.bad_channels.any() else None,
     )
 
 
-def _describe(likelihood: Likelihood, found: Directions) -> tuple[Sources, np.ndarray]:
-    """The sources, and the fit [N]. Without errors of its own, a method gets the bound, widened by the misfit."""
-    counts, elements = np.count_nonzero(found.vectors[:, :, 0] == found.vectors[:, :, 0], axis=1), likelihood.elements
-    fit, parts = np.empty(len(counts), np.float32), []
+def _describe(likelihood: Likelihood, found: Directions) -> None:
+    """Work out what a method has left open. Without errors of its own, it gets the bound, widened by the misfit."""
+    left_open = np.flatnonzero(np.isnan(found.fit))
+    counts = np.count_nonzero(~np.isnan(found.vectors[left_open, :, 0]), axis=1)
     for count in np.flatnonzero(np.bincount(counts)).tolist():
-        windows = np.flatnonzero(counts == count)
+        windows = left_open[counts == count]
         fits = likelihood.describe(Fits.starting_at(windows, found.vectors[windows, :count]), standing=False)
-        fit[windows], each = fits.overall["quality"], fits.each
-        if found.errors is None:
-            dispersion = likelihood.chi_squared(windows, fits.overall["free_misfit"]) / max(
-                elements**2 - count**2 - count - 1, 1
-            )
-            widening = np.sqrt(np.maximum(dispersion, 1) / likelihood.snapshots[windows])
-            errors = np.stack([each["error"], each["rise_error"]], axis=2) * widening[:, None, None]
-        else:
-            errors = found.errors[windows, :count]
-        noise = np.maximum(_noise_floor(likelihood, windows, count, found.bad_channels) - LOADING, 1e-8)
-        slots = np.argsort(np.argsort(-each["power"], axis=1), axis=1) if count > 1 else np.zeros(each.shape, int)
-        snr_db = 10 * np.log10(each["power"] / noise[:, None])
-        columns = slots, fits.directions, errors, snr_db, each["rate"]
-        parts.append((np.repeat(windows, count), *(column.reshape(-1, *column.shape[2:]) for column in columns)))
-    return Sources(*map(np.concatenate, zip(*parts, strict=True))), fit
+        found.fit[windows], each = fits.overall["quality"], fits.each
+        found.powers[windows, :count], found.rates[windows, :count] = each["power"], each["rate"]
+        if count and not found.errors[windows[0], 0, 0]:
+            freedom = max(likelihood.elements**2 - count**2 - count - 1, 1)
+            dispersion = likelihood.chi_squared(windows, fits.overall["free_misfit"]) / freedom
+            widening = np.sqrt(np.maximum(dispersion, 1) / likelihood.snapshots[windows])[:, None, None]
+            found.errors[windows, :count] = np.stack([each["error"], each["rise_error"]], axis=2) * widening
 
 
-def _noise_floor(likelihood: Likelihood, windows: np.ndarray, count: int, bad: np.ndarray | None) -> np.ndarray:
-    """The mean of the eigenvalues after ``count``; their median if a bad channel may add one of any size."""
-    tail = likelihood.eigen.values[windows, count:]
-    floor = tail.mean(axis=1)
-    if bad is not None and (faulty := bad[windows].any(axis=1)).any():
-        floor[faulty] = np.median(tail[faulty], axis=1)
-    return floor
+@kernel
+def _list_by_power(found: Directions, eigenvalues: Any, sources: Sources) -> None:
+    """The noise is the mean of the eigenvalues that no source needs; their median if a bad channel may add any."""
+    (windows, most), listed = found.powers.shape, 0
+    for window in range(windows):
+        count, noise, faulty = 0, 0.0, False
+        while count < most and not np.isnan(found.vectors[window, count, 0]):
+            count += 1
+        for i in range(most + 1):
+            noise += eigenvalues[window, i] * (i >= count) / (most + 1 - count)
+            faulty |= found.bad_channels[window, i]
+        noise = max((eigenvalues[window, (count + most) // 2] if faulty else noise) - LOADING, 1e-8)
+        for k in range(count):
+            power, slot = found.powers[window, k], 0
+            for other in range(count):
+                slot += found.powers[window, other] > power or (found.powers[window, other] == power and other < k)
+            sources.places[listed], sources.snr[listed] = window * most + slot, power / noise
+            sources.rates[listed] = found.rates[window, k]
+            for axis in range(3):
+                sources.vectors[listed, axis] = found.vectors[window, k, axis]
+            for which in range(2):
+                sources.errors[listed, which] = found.errors[window, k, which]
+            listed += 1

@@ -30,13 +30,27 @@ class Directions(NamedTuple):
 
     Attributes:
         vectors: [N, L - 1, 3], with NaN padding on the right.
-        errors: [N, L - 1, 2] standard errors along the two tangents, or None to take them from the likelihood.
-        bad_channels: [N, L] the channels that it left out, or None.
+        errors: [N, L - 1, 2] standard errors along the two tangents; 0 to take them from the likelihood.
+        powers: [N, L - 1] at one element, relative to the mean element power.
+        rates: [N, L - 1] radians rms by which the response changes along the first tangent.
+        fit: [N] how well the sources explain the window. NaN leaves this, the powers and the rates to be worked out.
+        bad_channels: [N, L] the channels that the method left out.
     """
 
     vectors: np.ndarray
-    errors: np.ndarray | None = None
-    bad_channels: np.ndarray | None = None
+    errors: np.ndarray
+    powers: np.ndarray
+    rates: np.ndarray
+    fit: np.ndarray
+    bad_channels: np.ndarray
+
+    @classmethod
+    def at(cls, vectors: np.ndarray) -> "Directions":
+        """``vectors``, of which nothing else is known yet."""
+        windows, most = vectors.shape[:2]
+        powers, rates = np.empty((2, windows, most))
+        errors, bad_channels = np.zeros((windows, most, 2)), np.zeros((windows, most + 1), bool)
+        return cls(np.ascontiguousarray(vectors), errors, powers, rates, np.full(windows, np.nan), bad_channels)
 
 
 class Method(ABC):

@@ -46,12 +46,12 @@ class Classical(SpectralMethod):
         array, matrices = self._array, subspace.method_matrices(self._method, eigenvalues, vectors, counts)
         if self._method in subspace.SPECTRAL_METHODS:
             heights = matrices if self._method == "bartlett" else -matrices
-            return Directions(scan_for_peaks(array, batch, heights, counts))
+            return Directions.at(scan_for_peaks(array, batch, heights, counts))
         assert isinstance(array, ULA)
         sizes = array.size(batch.frequency) * batch.likelihood.stretch[:, None]
         if self._method == "esprit":
-            return Directions(array.directions(subspace.esprit(vectors, counts), sizes))
-        return Directions(array.directions(subspace.root_music(matrices, counts, sizes), sizes))
+            return Directions.at(array.directions(subspace.esprit(vectors, counts), sizes))
+        return Directions.at(array.directions(subspace.root_music(matrices, counts, sizes), sizes))
 
     def spectrum(self, batch: Batch, angles: np.ndarray) -> np.ndarray:
         """The method's spectrum on the horizon in dB, over its own depth. Root-MUSIC and ESPRIT show MUSIC's."""

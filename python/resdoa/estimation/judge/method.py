@@ -75,20 +75,19 @@ class Judged(Method):
             )
 
     def locate(self, batch: Batch) -> Directions:
-        likelihood, (windows, elements) = batch.likelihood, batch.covariances.shape[:2]
+        likelihood = batch.likelihood
         statistics = window_statistics(likelihood)
         health = check_channels(likelihood, statistics)
-        healthy = np.ones(windows, bool)
+        healthy = np.ones(len(statistics), bool)
         healthy[health.windows] = False
-        verdict = self._try(likelihood, statistics, healthy, batch.frequency, None)
+        found = self._try(likelihood, statistics, healthy, batch.frequency, None)
+        merge_smeared(found, batch.bandwidths, likelihood.manifold.sharpness)
         for good in np.unique(~health.bad, axis=0) if len(health.windows) else ():
             if good.sum() > 1:
                 alike = (health.bad != good).all(axis=1)
-                self._try_mended(batch, Health(*(part[alike] for part in health)), good, verdict)
-        merge_smeared(verdict, batch.bandwidths, likelihood.manifold.sharpness)
-        bad_channels = np.zeros((windows, elements), bool)
-        bad_channels[health.windows] = health.bad
-        return Directions(verdict.vectors, verdict.errors, bad_channels if health.bad.any() else None)
+                self._try_mended(batch, Health(*(part[alike] for part in health)), good, found)
+        found.bad_channels[health.windows] = health.bad
+        return found
 
     def _try(
         self,
@@ -97,12 +96,12 @@ class Judged(Method):
         wanted: np.ndarray,
         frequency: float | None,
         channels: tuple[int, ...] | None,
-    ) -> Verdict:
+    ) -> Directions:
         """A first hypothesis for each window, and a search where the judge doubts it."""
         inquiry, verdict = self._inquiry, Verdict.empty(len(wanted), likelihood.elements)
         case, windows = inquiry.open(likelihood, statistics, wanted, frequency)
         if not len(windows):
-            return verdict
+            return verdict.found
         evidence, first = inquiry.first_look(case, windows)
         decide(evidence, self._judge(evidence.inputs), verdict)
         present = verdict.presence > np.interp(likelihood.elements, *self._gates)
@@ -110,10 +109,10 @@ class Judged(Method):
         if len(doubted := windows[(present & (verdict.complete < SURE))[windows]]):
             evidence = inquiry.search(case, doubted, first, inquiry.sky(frequency, channels))
             decide(evidence, self._judge(evidence.inputs), verdict)
-        verdict.vectors[~present] = np.nan
-        return verdict
+        verdict.found.vectors[~present] = verdict.found.fit[~present] = np.nan
+        return verdict.found
 
-    def _try_mended(self, batch: Batch, health: Health, good: np.ndarray, verdict: Verdict) -> None:
+    def _try_mended(self, batch: Batch, health: Health, good: np.ndarray, found: Directions) -> None:
         """Try ``health``'s windows on their ``good`` channels alone, each brought to one level."""
         windows, whole, inquiry = health.windows, batch.likelihood, self._inquiry
         levelled = batch.covariances[windows] * (health.gains[:, :, None] * health.gains[:, None, :])
@@ -122,7 +121,7 @@ class Judged(Method):
         eigen = decompose(levelled[:, good][:, :, good].astype(np.complex64))
         likelihood = Likelihood(eigen, manifold, whole.stretch[windows], whole.snapshots[windows])
         wanted = np.ones(len(windows), bool)
-        found = self._try(likelihood, window_statistics(likelihood), wanted, batch.frequency, channels)
-        verdict.vectors[windows, : len(channels) - 1] = found.vectors
-        verdict.errors[windows, : len(channels) - 1] = found.errors
-        verdict.powers[windows, : len(channels) - 1] = found.powers
+        mended = self._try(likelihood, window_statistics(likelihood), wanted, batch.frequency, channels)
+        merge_smeared(mended, batch.bandwidths[windows], manifold.sharpness)
+        found.vectors[windows, : len(channels) - 1] = mended.vectors
+        found.errors[windows, : len(channels) - 1] = mended.errors

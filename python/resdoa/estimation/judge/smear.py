@@ -11,16 +11,16 @@ from typing import Any
 import numpy as np
 
 from ...kernels.compiling import kernel
-from .verdict import Verdict
+from ..method import Directions
 
 SAME_BEAM = 1.6  # radians rms across the array, a beamwidth: further off, however faint, is another source
 
 
 @kernel
-def merge_smeared(verdict: Verdict, bandwidths: Any, sharpness: float) -> None:
-    """Merge the smeared sources of ``verdict`` in place, given each window's fractional bandwidth."""
+def merge_smeared(found: Directions, bandwidths: Any, sharpness: float) -> None:
+    """Merge the smeared sources of ``found`` in place, given each window's fractional bandwidth."""
     for window in range(len(bandwidths)):
-        vectors, errors, powers = verdict.vectors[window], verdict.errors[window], verdict.powers[window]
+        vectors, errors, powers = found.vectors[window], found.errors[window], found.powers[window]
         count = 0
         while bandwidths[window] and count < len(vectors) and not np.isnan(vectors[count, 0]):
             count += 1
@@ -32,7 +32,7 @@ def merge_smeared(verdict: Verdict, bandwidths: Any, sharpness: float) -> None:
                     length += vectors[j, axis] ** 2
                 variance = apart * share * (1 - share)
                 if variance < length * (bandwidths[window] / 2) ** 2 and apart < (SAME_BEAM / sharpness) ** 2:
-                    count -= 1
+                    count, found.fit[window] = count - 1, np.nan
                     for axis in range(3):
                         vectors[j, axis] += share * (vectors[i, axis] - vectors[j, axis])
                         vectors[i, axis] = vectors[count, axis]

@@ -16,6 +16,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...kernels.compiling import kernel, routine, short_routine
+from ..method import Directions
 from .evidence import Evidence, power_range
 from .inputs import NEIGHBOURS
 
@@ -42,33 +43,29 @@ class Verdict(NamedTuple):
     """For each of a batch's N windows.
 
     Attributes:
-        vectors: [N, L - 1, 3] the directions, NaN-padded.
-        errors: [N, L - 1, 2] their standard errors along the tangents.
-        powers: [N, L - 1] their powers.
+        found: The sources.
         presence: [N] log-odds of any source.
         complete: [N] log-odds that these are all the sources, and all are hits.
     """
 
-    vectors: np.ndarray
-    errors: np.ndarray
-    powers: np.ndarray
+    found: Directions
     presence: np.ndarray
     complete: np.ndarray
 
     @classmethod
     def empty(cls, windows: int, elements: int) -> "Verdict":
-        vectors, errors = np.full((windows, elements - 1, 3), np.nan), np.zeros((windows, elements - 1, 2))
-        return cls(vectors, errors, np.zeros((windows, elements - 1)), np.full(windows, -np.inf), np.zeros(windows))
+        found = Directions.at(np.full((windows, elements - 1, 3), np.nan))
+        return cls(found, np.full(windows, -np.inf), np.zeros(windows))
 
 
 @kernel
 def decide(evidence: Evidence, outputs: np.ndarray, verdict: Verdict) -> None:
     """Write the best hypothesis of each window in ``evidence`` to ``verdict``, less its doubtful candidates."""
-    pool, windows = evidence.pool, len(verdict.presence)
+    pool, found, windows = evidence.pool, verdict.found, len(verdict.presence)
     best, best_value, worth = np.full(windows, -1), np.full(windows, -np.inf), np.empty(len(outputs))
     for h in range(len(pool.windows)):
         first, end = pool.firsts[h], pool.firsts[h + 1]
-        (weakest, strongest), spare = power_range(pool, h), verdict.vectors.shape[1] + 1 - (end - first)
+        (weakest, strongest), spare = power_range(pool, h), found.vectors.shape[1] + 1 - (end - first)
         value, likeliest = 0.0, -np.inf
         for c in range(first, end):
             source = pool.sources[c]
@@ -93,13 +90,14 @@ def decide(evidence: Evidence, outputs: np.ndarray, verdict: Verdict) -> None:
             complete = min(complete, outputs[c, IS_COMPLETE], outputs[c, IS_HIT] - HIT_MARGIN)
         for c in range(first, end):
             if worth[c] >= min(likeliest, 0.0):
-                _write_source(evidence, outputs, c, trust, verdict.vectors[window, slot], verdict.errors[window, slot])
-                verdict.powers[window, slot] = pool.sources[c].power
+                _write_source(evidence, outputs, c, trust, found.vectors[window, slot], found.errors[window, slot])
+                found.powers[window, slot], found.rates[window, slot] = pool.sources[c].power, pool.sources[c].rate
                 slot += 1
         verdict.complete[window] = complete
-        for rest in range(slot, verdict.vectors.shape[1]):
+        found.fit[window] = pool.fits[best[window]].quality if slot == end - first else np.nan
+        for rest in range(slot, found.vectors.shape[1]):
             for axis in range(3):
-                verdict.vectors[window, rest, axis] = np.nan
+                found.vectors[window, rest, axis] = np.nan
 
 
 @short_routine

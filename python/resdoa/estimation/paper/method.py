@@ -38,7 +38,9 @@ class PaperNetwork(SpectralMethod):
         angles = np.pad(found, ((0, 0), (0, most - found.shape[1])), constant_values=np.nan)
         errors = spacing / sizes * np.maximum(np.cos(np.radians(angles)), 1e-3) * np.radians(self._readout.sigma)
         vectors = self._array.directions(self._trained_on.coordinates(angles, spacing), sizes)
-        return Directions(vectors, np.stack([errors, errors], axis=2))
+        directions = Directions.at(vectors)
+        directions.errors[:, :, 0] = errors
+        return directions
 
     def spectrum(self, batch: Batch, angles: np.ndarray) -> np.ndarray:
         bins, steps = self._readout.bins, self._array.coordinates(angles, self._array.size(batch.frequency))
