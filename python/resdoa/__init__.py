@@ -7,7 +7,7 @@ Names load on first use, so the library imports without GNU Radio and a flowgrap
 from importlib import import_module
 from typing import Any
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 _HOMES = {
     "ULA": "arrays.uniform",

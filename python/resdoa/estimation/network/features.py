@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The default network's input, for training and inference alike.
+"""The proposer's input, for training and inference alike.
 
 The array's symmetries are taken out first, so that the network need not learn them. The covariance is *focused*:
 turned and phase-shifted until its strongest direction u0 looks the same wherever it lies, and mirrored so that the

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The default network's output: what it is taught to give, and how that becomes proposals.
+"""The proposer's output: what it is taught to give, and how that becomes proposals.
 
 The logits are, in order:
 
