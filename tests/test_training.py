@@ -87,6 +87,7 @@ def test_a_model_recipe_and_checkpoint_of_version_1_still_serve(tmp_path):
     for folder in (stored / "model", stored / "interrupted"):
         out = resdoa.Estimator("ula:2:0.4wl", folder).estimate(covariances(samples(("ula", 2, 0.4), [20], 20)))
         assert found(out.angles) == pytest.approx([20], abs=1) and read_card(folder).samples_seen == 100_096
+    assert recipe_of(stored / "interrupted").scenes.rough == 0
     for finished, resumed in zip(weights(stored / "model"), weights(stored / "interrupted"), strict=True):
         assert resumed == pytest.approx(finished, abs=0.02)
 

@@ -10,9 +10,9 @@ import numpy as np
 
 from ..errors import FileFormatError
 from ..storage import write_atomically
-from .recipe import Recipe
+from .recipe import Recipe, upgraded
 
-VERSION = 1
+VERSION = 2  # holds a recipe of version 2
 CHECKPOINT_FILE = "checkpoint.npz"
 
 
@@ -57,7 +57,8 @@ def load_checkpoint(folder: Path) -> tuple[Progress, list[np.ndarray]]:
     try:
         with np.load(path) as archive:
             text, *variables = (archive[f"arr_{index}"] for index in range(len(archive)))
-        progress = msgspec.json.decode(text.tobytes(), type=Progress)
+        stored = msgspec.json.decode(text.tobytes(), type=dict)
+        progress = msgspec.convert(stored | {"recipe": upgraded(stored["recipe"])}, Progress)
     except (ValueError, KeyError, EOFError, zipfile.BadZipFile, msgspec.MsgspecError) as error:
         raise FileFormatError(f"{path} is damaged ({error}): start again with --overwrite") from None
     if progress.version > VERSION:

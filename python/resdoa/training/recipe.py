@@ -90,9 +90,20 @@ def _with_scene_kind(content: dict) -> dict:
     return content | {"scenes": {"kind": "field"} | scenes} if isinstance(scenes, dict) else content
 
 
+def upgraded(stored: dict) -> dict:
+    """The whole recipe that a card or checkpoint holds. Effects that came after its version stay off."""
+    scenes = stored.get("scenes")
+    if stored.get("version") == 1 and isinstance(scenes, dict) and scenes.get("kind") == "field":
+        return stored | {
+            "version": VERSION,
+            "scenes": dict.fromkeys(("rough", "shadowing", "nearby_metal"), 0) | scenes,
+        }
+    return stored
+
+
 def recipe_of(model: Path) -> Recipe:
     """The recipe that a model folder's card holds."""
     try:
-        return convert(read_card(model).recipe, Recipe, strict=False)
+        return convert(upgraded(read_card(model).recipe), Recipe, strict=False)
     except ValidationError as error:
         raise ModelError(f"the recipe in the card of {model} is damaged: {error}") from None

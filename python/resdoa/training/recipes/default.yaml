@@ -1,5 +1,5 @@
 # Field conditions, with the network sized to the array. Copy this file and add any key from docs/training.md.
-version: 1
+version: 2
 array: ula:8:0.5wl
 seed: 0
 network:

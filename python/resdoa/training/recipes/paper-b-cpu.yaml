@@ -1,5 +1,5 @@
 # Case B of Liu (2020) for hours on a CPU instead of twenty GPU-hours. This makes the shipped model paper-b.
-version: 1
+version: 2
 array: ula:8:0.5wl
 samples: 176000000
 network:

@@ -1,6 +1,6 @@
 # Case B of Liu (2020), as written. The paper also tries depths 5 and 10.
 # It gives only the first stage's width and says that the others grow: 360 and 720 are assumptions.
-version: 1
+version: 2
 array: ula:8:0.5wl
 samples: 1600000000  # 2,000,000 steps; --minutes or --samples scales the schedule to a shorter run
 network:

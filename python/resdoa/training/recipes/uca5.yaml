@@ -1,5 +1,5 @@
 # Makes the shipped model for the KrakenSDR's circle. It is narrower than the default, for speed, and so trains longer.
-version: 1
+version: 2
 array: uca:5:0.28wl
 samples: 100000000
 network:
