@@ -16,7 +16,8 @@ NEAR_DIRECTION = 0.25, 15.0  # the same two, for a faint part far off in frequen
 SKIRT_ENERGY, SKIRT_LEVEL, FOOT_LEVEL = 0.3, 0.15, 0.03  # of the lead's energy, and of its peak
 MIRRORED_LEVEL, FAR_LEVEL = 0.003, 0.001  # of its peak
 ASIDE_LEVEL, ASIDE_DEG = 0.01, 8.0  # a skirt whose direction is a little off is fainter than this, and nearer
-SLOPE_LEVEL, SLOPE_BINS, SYMMETRY = 0.25, 8, 2.5
+SLOPE_LEVEL, DIP_LEVEL, SYMMETRY = 0.25, 0.3, 2.5  # against the patch's own level
+SLOPE_BINS = 8
 CLICK_FRAMES, CLICK_BINS = 4, 24  # a key click is short, and either this wide or this near
 WIDE_BINS, EVEN = 16, 3.0  # a wide signal runs on at a level within this ratio
 LOBE_SPACING, LEAST_LOBE_REACH = 6, 48  # frequency-shift keying's tones lie within so many of their widths, or bins
@@ -155,25 +156,29 @@ def _is_on_slope(patch: Patch, sighting: Sighting, patches: list[Patch], cells: 
     """Whether it fails to stand out from the bins that lead up to the sighting, as a signal of its own would."""
     box, core, width = patch.box, sighting.box, max(patch.box.bins, SLOPE_BINS)
     slab, weights = Box(0, len(cells), 0, len(noise.floor)), noise.whitening(patch.centre) @ patch.weights
+
+    def levels(part: Box) -> np.ndarray:
+        return beam(cells, part, weights)[2] - 1
+
+    def is_mirrored() -> bool:
+        """A sidelobe does stand out from its nulls, but it has its like on the other side."""
+        mirror = box._replace(low=core.low + core.high - box.high, high=core.low + core.high - box.low).within(slab)
+        return bool(mirror.size and patch.level / SYMMETRY < levels(mirror).mean() < patch.level * SYMMETRY)
+
+    peak = box.low + int(patch.spectrum.argmax())
     if patch.centre > sighting.lead.centre:
-        slope, nearest = box._replace(low=max(box.low - width, core.high), high=box.low), patch.spectrum[:2]
+        slope = box._replace(low=max(box.low - width, core.high), high=box.low)
+        approach = box._replace(low=min(core.high - 1, peak), high=peak + 1)
     else:
-        slope, nearest = box._replace(low=box.high, high=min(box.high + width, core.low)), patch.spectrum[-2:]
+        slope = box._replace(low=box.high, high=min(box.high + width, core.low))
+        approach = box._replace(low=peak, high=max(core.low, peak) + 1)
     if slope.bins <= SMEAR:
-        return bool(nearest.max() > 0.5 * patch.peak and nearest.min() > 0.2 * patch.peak)
+        return bool(levels(approach).min() > DIP_LEVEL * patch.peak) or is_mirrored()
     clear = np.ones(slope.bins, bool)
     for other in patches:
-        if slope.meets(other.reach) and other.level > SLOPE_LEVEL * patch.level:
+        if slope.meets(other.reach) and other.level > SLOPE_LEVEL * patch.level and other is not patch:
             is_own = other in sighting.patches or (other.energy < patch.energy and mismatch(other, patch) < 1)
-            clear[slope.within(other.reach).slices(slope)[1]] &= is_own or other is patch
-    if (
-        np.count_nonzero(clear) > SMEAR
-        and np.median(beam(cells, slope, weights)[2][clear]) > 1 + SLOPE_LEVEL * patch.level
-    ):
+            clear[slope.within(other.reach).slices(slope)[1]] &= is_own
+    if np.count_nonzero(clear) > SMEAR and np.median(levels(slope)[clear]) > SLOPE_LEVEL * patch.level:
         return True
-    # Where another signal hides the slope, or its nulls are wide, a skirt still has its like on the other side.
-    twice = core.low + core.high
-    mirror = box._replace(low=twice - box.high, high=twice - box.low).within(slab)
-    if patch.level > MIRRORED_LEVEL * sighting.lead.peak or not mirror.size:
-        return False
-    return bool(patch.level / SYMMETRY < beam(cells, mirror, weights)[2].mean() - 1 < patch.level * SYMMETRY)
+    return patch.level < MIRRORED_LEVEL * sighting.lead.peak and is_mirrored()
