@@ -283,3 +283,11 @@ def test_antenna_sweep(example, monkeypatch, tmp_path):
             button.click()
             assert wait_for(lambda done=done: outcomes()[done:])[0]["ok"]
     assert "4 takes from -60 to 45" in outcomes()[-1]["message"] and resdoa.parse_array(tmp_path / "mine.yaml").pattern
+
+
+def test_hunt(example, tmp_path):
+    with Heimdall(1, angle=30, length=30_000) as server:
+        top = example("hunt", port=("port=None", f"port={server.port}"), gps=("gpsd", "45,10,100"))
+        with running(top):
+            wait_for(lambda: (tmp_path / "hunt.kml").exists() and top.map_server.server.hunt.fixes())
+    assert top.locator.fixes()[0].bearing == pytest.approx(130, abs=3) and "45.0" in (tmp_path / "hunt.csv").read_text()

@@ -21,6 +21,7 @@ BLURRED_METRES = 60.0  # the range at which a GPS's 4 m equal a bearing's usual 
 MOUNTING_SIGMA, COMPASS_SIGMA = np.radians(4.5), np.radians(2.0)
 PATTERN_SIGMAS = np.radians([1.2, 1.0, 0.5])  # of the first harmonics of the error round the array
 LAG_SIGMA_SECONDS = 0.6
+STREET_SIGMA = np.radians(12.0)
 # What the surroundings add to an array's own error bar. A fixed station's includes its mounting, which it cannot learn.
 ROVING_FLOOR, FIXED_FLOOR = np.radians(2.0), np.radians(2.0)
 
@@ -34,9 +35,11 @@ CLUES = {
     "weaker": (0.1, 0.3, -2.0, 1.0),
     "misfit": (0.1, 0.2, 0.0, 0.5),
     "turn": (0.3, 0.3, -0.5, 0.7),
+    "lengthwise": (0.0, 0.01, -1.0, 1.0),
     "rarity": (0.0, 0.1, -0.5, 0.5),
     "unrest": (0.4, 0.2, -0.5, 0.5),
 }
+DRIVING_SPREAD = 0.25  # of the constant in theta. A looser one lets two transmitters pass for one with wide errors.
 SCALE_MEANS, SCALE_SPREADS, ODDS_MEANS, ODDS_SPREADS = np.array(list(CLUES.values())).T
 SHADOW, FADE, UNREST = map(list(CLUES).index, ("shadow", "fade", "unrest"))
 _LOG_PEAK = gammaln((FREEDOM + 1) / 2) - gammaln(FREEDOM / 2) - 0.5 * np.log(FREEDOM * np.pi)
@@ -67,9 +70,16 @@ def clues(sightings: Sightings) -> np.ndarray:
         "weaker": np.tanh(sightings.weaker_db / 3) * np.where(sightings.roving, 1, 0.3),
         "misfit": 2 * (np.median(sightings.fit) - sightings.fit),
         "turn": np.log1p(np.maximum(sightings.turns - 3 * np.median(sightings.turns), 0) / np.radians(8)),
+        "lengthwise": _lengthwise(sightings),
         "rarity": -np.log(sightings.shares),
     }
     return np.column_stack([np.broadcast_to(columns.get(name, 0.0), len(sightings)) for name in CLUES])
+
+
+def _lengthwise(sightings: Sightings) -> np.ndarray:
+    """Near 1 for a ray along a car's axis, which a street may have guided there from anywhere."""
+    across = (np.exp(1j * sightings.bearings[:, 0]) * sightings.headings.conj()).imag
+    return np.exp(-0.5 * (across / STREET_SIGMA) ** 2) * sightings.driving
 
 
 class RepeatedErrors:

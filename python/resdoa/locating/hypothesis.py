@@ -9,7 +9,7 @@ from scipy.special import logsumexp
 
 from ..arrays.directions import wrap
 from . import error_model as model
-from .error_model import FREEDOM, ODDS_MEANS, ODDS_SPREADS, SCALE_MEANS, SCALE_SPREADS
+from .error_model import FREEDOM, ODDS_MEANS, ODDS_SPREADS, SCALE_MEANS
 from .sightings import Sightings
 
 TURN = 2 * np.pi
@@ -17,7 +17,7 @@ CHART_SIGMA = 1.5  # no hypothesis is vaguer than this on the chart
 LONGEST_STEP, SETTLED = 0.4, 0.03  # on the chart; in standard errors
 FALL_DB, FALL_SPREAD_DB = 28.0, 8.0  # the SNR's fall over a decade of range
 LEAST_SHADOWING_DB, SHADOWING_WEIGHT, RANGE_LAW_CHANCE = 3.0, 0.7, 0.8
-ALIGNED_SCALES = 2.5
+NUDGE = 1e-5  # on the chart, for slopes
 RHYTHM_NATS = 6.0
 MANY_SIGHTINGS = 40  # with fewer, the errors' own size is uncertain enough to matter
 
@@ -32,6 +32,9 @@ class Problem:
     def __init__(self, sightings: Sightings) -> None:
         self.sightings = sightings
         self.sigmas, self.clues = model.base_sigmas(sightings), model.clues(sightings)
+        self.scale_spreads = model.SCALE_SPREADS.copy()
+        if sightings.driving.any():
+            self.scale_spreads[0] = model.DRIVING_SPREAD
         self.repeated = model.RepeatedErrors(sightings)
         self.firsts = np.flatnonzero(np.diff(sightings.places, prepend=-1))
         self.ranging = sightings.roving & np.isfinite(sightings.snr_db)
@@ -51,8 +54,16 @@ class Problem:
 class Hypothesis:
     """A transmitter at ``spot`` on the chart, which explains some share of each sighting.
 
+    Args:
+        problem: The sightings.
+        weights: [S] what each counts for here.
+        spot: Where the fit starts.
+        mountings: Each station's mounting error there.
+        others: Other transmitters, whose sightings say more about the stations' errors.
+        worth: [S] a further factor on each bearing's weight, though not on its SNR's.
+
     Attributes:
-        weights: [S] what each sighting counts for here.
+        scales: [S] s, the size of each direct ray's miss.
         biases: [P] beta, the errors that stations repeat, with ``bias_sigmas``.
         direct: [S] the chance that each sighting is this transmitter's direct ray.
         covariance: [2, 2] of ``spot``.
@@ -65,7 +76,7 @@ class Hypothesis:
         weights: np.ndarray,
         spot: complex,
         mountings: np.ndarray,
-        others: Sequence["Hypothesis"] = (),
+        others: Sequence["Hypothesis"] = (), worth: np.ndarray | float = 1.0,
     ) -> None:
         self.problem, self.weights, self.spot = problem, weights, spot
         self.biases = np.where(problem.repeated.mounted >= 0, mountings[problem.repeated.mounted], 0.0)
@@ -74,6 +85,7 @@ class Hypothesis:
         size = len(self.biases)
         self._known = sum((other._shown for other in others), np.zeros((size, size)))
         self._known_pull = sum((other._shown_pull for other in others), np.zeros(size))
+        weights = weights * worth
         self._place_weights = np.maximum.reduceat(weights, problem.firsts)
         self._shares = weights / (np.add.reduceat(weights, problem.firsts)[problem.sightings.places] + 1e-12)
         self._weights, self._settled = self._place_weights[problem.sightings.places], False
@@ -95,15 +107,14 @@ class Hypothesis:
         mountings[mounted[mounted >= 0]] = self.biases[mounted >= 0]
         return mountings
 
-    @property
-    def aligned(self) -> np.ndarray:
-        """[S] which sightings point at it, whatever their weight."""
-        return np.abs(self._misses) < ALIGNED_SCALES * self._scales
+    def aligned(self, scales: float) -> np.ndarray:
+        """[S] which sightings point at it within so many ``scales``, whatever their weight."""
+        return np.abs(self._misses) < scales * self.scales
 
     def redundancy(self) -> float:
         """How much more its misses agree over long stretches than the weights allow for."""
         sightings = self.problem.sightings
-        scores = self.direct * self._trust * self._misses / self._scales
+        scores = self.direct * self._trust * self._misses / self.scales
         sums = np.bincount(sightings.places, self.weights * scores)
         return float(sums @ sightings.stretches @ sums / (self.weights @ scores**2 + 1e-9))
 
@@ -137,12 +148,12 @@ class Hypothesis:
             ratios = np.add.reduceat(odds * model.direct_density(misses, scales), problem.firsts, axis=1)
             likelihoods = np.log(1 + ratios) @ self._place_weights
             by_scale.append(
-                likelihoods - 0.5 * ((self.scale_terms[0] + offset - SCALE_MEANS[0]) / SCALE_SPREADS[0]) ** 2
+                likelihoods - 0.5 * ((self.scale_terms[0] + offset - SCALE_MEANS[0]) / self.problem.scale_spreads[0]) ** 2
             )
         biases = self.biases + shifts
         priors = model.log_student(biases / problem.repeated.spreads).sum(axis=1) + sightings.log_prior(spots)
         priors += biases @ self._known_pull - 0.5 * np.sum(biases @ self._known * biases, axis=1)
-        priors -= 0.5 * np.sum(((self.scale_terms - SCALE_MEANS) / SCALE_SPREADS)[1:] ** 2)
+        priors -= 0.5 * np.sum(((self.scale_terms - SCALE_MEANS) / self.problem.scale_spreads)[1:] ** 2)
         priors -= np.log1p(np.add.reduceat(self._odds * sightings.choices, problem.firsts)) @ self._place_weights
         priors -= 0.5 * np.sum(((self.odds_terms - ODDS_MEANS) / ODDS_SPREADS) ** 2)
         return logsumexp(by_scale, axis=0) + log_step + priors + self._range_law(ranges)[0] + self._rhythm()
@@ -156,26 +167,27 @@ class Hypothesis:
         self._basis = problem.repeated.basis(self._towards)
         misses = wrap((self._towards - self._basis @ self.biases)[:, None] - sightings.bearings, TURN)
         self._misses = misses[np.arange(len(misses)), np.abs(misses).argmin(axis=1)]
-        self._scales = self._own_scales * problem.blur(self._ranges)
+        self.scales = self._own_scales * problem.blur(self._ranges)
         odds = self._shares * np.exp(np.clip(self.clues @ self.odds_terms, -12, 6))
         self._chances, self._odds = problem.winning(odds), odds / sightings.choices
-        self.direct = problem.winning(self._odds * model.direct_density(self._misses, self._scales))
-        self._trust = (FREEDOM + 1) / (FREEDOM + (self._misses / self._scales) ** 2)
+        self.direct = problem.winning(self._odds * model.direct_density(self._misses, self.scales))
+        self._trust = (FREEDOM + 1) / (FREEDOM + (self._misses / self.scales) ** 2)
 
     def _move(self) -> tuple[float, np.ndarray]:
         """A Gauss-Newton step of the spot and the biases. Returns its length, and each fitted bearing's variance."""
         problem, sightings = self.problem, self.problem.sightings
-        nudged = sightings.from_chart(self.spot + np.array([1e-6, 1e-6j]))
-        slopes = ((nudged - self.point) * 1e6 * (self._steps.conj() / self._ranges**2)[:, None]).imag
+        probes = sightings.from_chart(self.spot + NUDGE * np.array([0, 1, 1j]))
+        slopes = ((probes[1:] - probes[0]) / NUDGE * (self._steps.conj() / self._ranges**2)[:, None]).imag
         design = np.c_[slopes, -self._basis]
-        precisions = self._weights * self.direct * self._trust / self._scales**2
+        precisions = self._weights * self.direct * self._trust / self.scales**2
         bias_precisions = (FREEDOM + 1) / (FREEDOM * problem.repeated.spreads**2 + self.biases**2)
         seen = (design.T * precisions) @ design + np.diag(np.r_[[CHART_SIGMA**-2] * 2, 0 * self.biases])
         own_slope = design.T @ (precisions * self._misses)
         information = seen + block_diag(np.zeros((2, 2)), self._known + np.diag(bias_precisions))
         covariance = np.linalg.inv(information)
         prior_slope = bias_precisions * self.biases + self._known @ self.biases - self._known_pull
-        step = -covariance @ (own_slope + np.r_[0, 0, prior_slope])
+        fall_odds = self._range_law(np.maximum(np.abs(probes[:, None] - sightings.points), 1))[0]
+        step = -covariance @ (own_slope + np.r_[(fall_odds[0] - fall_odds[1:]) / NUDGE, prior_slope])
         through_spot = seen[2:, :2] @ np.linalg.inv(seen[:2, :2])
         self._shown = seen[2:, 2:] - through_spot @ seen[:2, 2:]
         self._shown_pull = self._shown @ self.biases - own_slope[2:] + through_spot @ own_slope[:2]
@@ -191,14 +203,14 @@ class Hypothesis:
         losses = np.clip(-self._range_law(self._ranges[None])[1][0] / 6, -2, 3)
         self.clues[:, model.SHADOW] = self._around(losses)
         self.clues[:, model.FADE] = losses - self.clues[:, model.SHADOW]
-        sizes = np.log(np.hypot(self._misses, 0.5 * self._scales))
+        sizes = np.log(np.hypot(self._misses, 0.5 * self.scales))
         self.clues[:, model.UNREST] = self._around(
             sizes - np.average(sizes, weights=self._weights * self.direct + 1e-9)
         )
         clues, explained = self.clues, self._weights * self.direct
         # A fit shrinks its own misses. Adding back their variance keeps three bearings from seeming perfect.
-        excess = self._trust * (self._misses**2 + np.minimum(leverages, self._scales**2)) / self._scales**2 - 1
-        scale_step = _scoring_step(clues, explained * excess, explained, self.scale_terms - SCALE_MEANS, SCALE_SPREADS)
+        excess = self._trust * (self._misses**2 + np.minimum(leverages, self.scales**2)) / self.scales**2 - 1
+        scale_step = _scoring_step(clues, explained * excess, explained, self.scale_terms - SCALE_MEANS, self.problem.scale_spreads)
         odds_step = _scoring_step(
             clues,
             self._weights * (self.direct - self._chances),
@@ -219,7 +231,7 @@ class Hypothesis:
     def _range_law(self, ranges: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The log odds [G] that a roving station's SNR falls with these ``ranges`` [G, S], and its misfits in dB."""
         problem = self.problem
-        weights = SHADOWING_WEIGHT * self._weights * self.direct * problem.ranging + 1e-12
+        weights = SHADOWING_WEIGHT * self.weights * self.direct * problem.ranging + 1e-12
         if not problem.ranging.any():
             return np.zeros(len(ranges)), np.zeros(ranges.shape)
         means = (problem.by_station * weights).T / (problem.by_station @ weights)
@@ -246,10 +258,10 @@ class Hypothesis:
 
     def _scale_offsets(self) -> tuple[np.ndarray, float]:
         """Where to sum over the log of the errors' size, and the log of the prior's share in each step."""
-        spread = (SCALE_SPREADS[0] ** -2 + self.support) ** -0.5
+        spread = (self.problem.scale_spreads[0] ** -2 + self.support) ** -0.5
         if self.support > MANY_SIGHTINGS:
-            return np.zeros(1), np.log(spread / SCALE_SPREADS[0])
-        return 1.2 * spread * np.arange(-2, 4), np.log(1.2 * spread / SCALE_SPREADS[0] / np.sqrt(TURN))
+            return np.zeros(1), np.log(spread / self.problem.scale_spreads[0])
+        return 1.2 * spread * np.arange(-2, 4), np.log(1.2 * spread / self.problem.scale_spreads[0] / np.sqrt(TURN))
 
 
 def _scoring_step(

@@ -72,6 +72,11 @@ class Sightings:
     stretches: np.ndarray
 
     @cached_property
+    def driving(self) -> np.ndarray:
+        """[S] which are a roving array's."""
+        return self.roving & (self.headings != 0)
+
+    @cached_property
     def middle(self) -> complex:
         return complex(np.average(self.points, weights=self.weights))
 
@@ -99,7 +104,7 @@ class Sightings:
         radii = np.maximum(np.abs(spots), 1e-6)
         near = np.sinh(2 * radii) / NEAR_SPANS**2 / (1 + (np.sinh(radii) / NEAR_SPANS) ** 2) ** 2
         anywhere = np.tanh(radii) / np.log(np.cosh(self.rim))
-        chance = NEAR_CHANCE_DRIVING if self.headings[self.roving].any() else NEAR_CHANCE
+        chance = NEAR_CHANCE_DRIVING if self.driving.any() else NEAR_CHANCE
         share = chance * (1 - LEAST_SPAN_METRES / self.span)  # one who has not moved has not shown the scale
         density = (share * near + (1 - share) * anywhere) / (2 * np.pi * radii)
         return np.where(radii <= self.rim * 1.0001, np.log(density), -np.inf)

@@ -4,6 +4,7 @@
 import csv
 import math
 import re
+import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from datetime import timezone
 from itertools import islice, zip_longest
@@ -128,7 +129,8 @@ def read_json_lines(path: Path) -> Iterator[Table]:
 
 def parse_degrees(text: str) -> float:
     """A number as people type degrees: ``-3.25``, ``-3,25``, ``3.25 W`` or ``3°15'00"W``. Raises ValueError."""
-    plain = text.strip().lstrip("'").replace(",", ".").replace("\u2212", "-").replace("\u00ba", " ").upper()
+    plain = unicodedata.normalize("NFKC", text.replace("\u00ba", " ")).strip().lstrip("'").upper()
+    plain = plain.replace(",", ".").replace("\u2212", "-")
     try:
         return float(plain)
     except ValueError:

@@ -18,9 +18,11 @@ FIRST_ROUNDS, LAST_ROUNDS = 4, 30
 CONTENDING_NATS, RIVAL_NATS, TIED_NATS = 25.0, 12.0, 3.0  # under the best, after the first rounds and after the last
 LEAST_EVIDENCE = 4.5  # nats: two stray lines that happen to cross stay under it, and three true ones pass
 # The rest are set on simulation/hunts.py.
-LEAST_SHARE = 0.25  # of the first transmitter's support; a reflector seldom has more
+TAKEN_SCALES, HEARD_SCALES = 1.5, 2.5
+LEAST_SHARE = 0.2  # of the first transmitter's support; a reflector seldom has more
 SURE_SHARE = 0.5  # of the greatest evidence
 USUAL_REDUNDANCY, LEAST_REDUNDANCY, SURE_SUPPORT = 0.3, 0.2, 15.0
+CLEAR_WORTH, BIASED_SCALE = 1.4, np.radians(12.0)
 
 Reading = list[Hypothesis]  # transmitters that together explain the sightings
 
@@ -84,7 +86,7 @@ def _reading(first: Hypothesis) -> Reading:
 
 def _left_by(transmitter: Hypothesis) -> np.ndarray:
     """The weights of the sightings that it does not explain."""
-    taken = transmitter.aligned & transmitter.problem.sightings.roving
+    taken = transmitter.aligned(TAKEN_SCALES) & transmitter.problem.sightings.roving
     return transmitter.weights * np.clip(1 - 2 * transmitter.direct, 0, 1) * ~taken
 
 
@@ -93,7 +95,7 @@ def _is_another(candidate: Hypothesis, reading: Reading) -> bool:
     if candidate.support < LEAST_SHARE * reading[0].support:
         return False
     # Two lines are enough where every other station sees it too, if only behind an earlier transmitter.
-    heard_everywhere = np.bincount(sightings.places, candidate.aligned).all() and candidate.support > 1.2
+    heard_everywhere = np.bincount(sightings.places, candidate.aligned(HEARD_SCALES)).all() and candidate.support > 1.2
     return candidate.evidence > (-1 if heard_everywhere else LEAST_EVIDENCE)
 
 
@@ -107,6 +109,10 @@ def _final_hypotheses(transmitter: Hypothesis, others: list[Hypothesis], rivals:
     odds = [hypothesis.direct / (1.001 - hypothesis.direct) for hypothesis in (transmitter, *others)]
     weights = problem.sightings.weights * np.clip(2 * (1 + odds[0]) / (1 + sum(odds)) - 0.5, 0, 1)
     shown = transmitter.support / (transmitter.support + SURE_SUPPORT)
-    weights /= (max(transmitter.redundancy(), LEAST_REDUNDANCY) / USUAL_REDUNDANCY) ** shown
-    again = [Hypothesis(problem, weights, h.spot, h.mountings, others) for h in ([transmitter] if others else rivals)]
+    redundancy = (max(transmitter.redundancy(), LEAST_REDUNDANCY) / USUAL_REDUNDANCY) ** shown
+    # Where misses are wide, a reflector is pulling the bearings one way for a long stretch. That does not average out.
+    clearness = CLEAR_WORTH / (1 + (transmitter.scales / BIASED_SCALE) ** 2)
+    worth = np.where(problem.sightings.driving, clearness, 1) / redundancy
+    begun = [transmitter] if others else rivals
+    again = [Hypothesis(problem, weights, old.spot, old.mountings, others, worth) for old in begun]
     return _contenders(again, LAST_ROUNDS, RIVAL_NATS)
