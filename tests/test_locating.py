@@ -15,9 +15,9 @@ from gnuradio.resdoa.locating import tally
 from gnuradio.resdoa.locating.bearings import make_bearings, report_bearings
 from gnuradio.resdoa.locating.fixes import Locator
 from gnuradio.resdoa.locating.hunt import Hunt
+from gnuradio.resdoa.outputs.log_writer import ReportLog
 from gnuradio.resdoa.outputs.map_http import MapServer
 from gnuradio.resdoa.outputs.report_formats import csv_header, csv_rows
-from gnuradio.resdoa.outputs.log_writer import ReportLog
 from gnuradio.resdoa.outputs.station import Station
 from hunts import CIRCLE, LINE, NAME, degrees, drive, dwells, estimates, heard, locate, miss, route
 from pyproj import Geod
@@ -241,7 +241,8 @@ def test_a_survey_s_lines(command, tmp_path):
     "table",
     [
         "latitude,longitude,bearing\n45,10,45\n45,10.02,315\n45.015,10.01,180\n",
-        "\ufeffFox hunt\r\n\r\nLat (deg);Lon;Note;Azimuth;Sigma\r\n45;10;a;45°;5\r\n45,0;10,02;;-45;5\r\n45,015;10,01;;180;\r\n",
+        "\ufeffFox hunt\r\n\r\nLat (deg);Lon;Note;Azimuth;Sigma\r\n"
+        "45;10;a;45°;5\r\n45,0;10,02;;-45;5\r\n45,015;10,01;;180;\r\n",
         "bearing\tlatitude\tlongitude\n045\t45°00'N\t10 E\n315\tN 45 0 0\t10°01'12\"E\n180\t45 00.9\t10.01\n\t45\t10\n",
     ],
     ids=["plain", "spreadsheet", "typed"],

@@ -13,10 +13,10 @@ from flowgraphs import commander, feed, inbox, run, running, wait_for
 from gnuradio import gr, resdoa
 from gnuradio.resdoa.arrays.directions import wrap
 from gnuradio.resdoa.outputs import live_bearings
-from gnuradio.resdoa.streams.reports import Report, Reports, reports_of
-from gnuradio.resdoa.streams.tags import WindowRun
 from gnuradio.resdoa.outputs.map_http import MapServer
 from gnuradio.resdoa.outputs.station import Station
+from gnuradio.resdoa.streams.reports import Report, Reports, reports_of
+from gnuradio.resdoa.streams.tags import WindowRun
 from hunts import CIRCLE, NAME, dwells, get
 from scenes import UCA5, ULA8, covariances, samples, text
 

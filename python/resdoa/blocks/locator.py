@@ -45,7 +45,10 @@ class locator(ReportBlock):
         sample_rate: float = 1e6,
     ) -> None:
         self.hunt = Hunt(only=checks.optional("frequency", frequency))
-        self._interval, self._sample_rate = checks.positive("interval", interval), checks.positive("sample_rate", sample_rate)
+        self._interval, self._sample_rate = (
+            checks.positive("interval", interval),
+            checks.positive("sample_rate", sample_rate),
+        )
         self._path = map_path(path) if path else None
         remote = RemoteStations(
             stations.replace(",", " ").split() if isinstance(stations, str) else stations, self.hunt

@@ -101,7 +101,7 @@ class Locator:
         columns = {name: _column(f"{name}s", values, count) for name, values in given.items()}
         order = np.argsort(columns["time"], kind="stable")
         if stations is None:
-            columns["station"] = infer_stations(*(columns[name] for name in ("time", "latitude", "longitude")), order)
+            columns["station"] = infer_stations(columns["time"], columns["latitude"], columns["longitude"], order)
         else:
             columns["station"] = np.unique(_column("stations", stations, count, None), return_inverse=True)[1]
         columns |= {"fit": estimates.fit, "angles": estimates.angles, "sigmas": estimates.sigmas}

@@ -91,9 +91,8 @@ class Hunt:
         for group in np.unique(groups):
             own, own_times = placed[groups == group], times[groups == group]
             trails = self.trails
-            distances = course(
-                *np.reshape([t.points[-1] for t in trails], (-1, 2)).T, own[0].latitude, own[0].longitude
-            )[1]
+            latitudes, longitudes = np.reshape([trail.points[-1] for trail in trails], (-1, 2)).T
+            distances = course(latitudes, longitudes, own[0].latitude, own[0].longitude)[1]
             reaches = STATION_METRES + CAR_METRES_A_SECOND * np.abs([own_times[0] - t.time for t in trails])
             reachable = np.flatnonzero((distances <= reaches) | (len(trails) >= MOST_STATIONS))
             name = trails[min(reachable, key=distances.__getitem__)].name if len(reachable) else None

@@ -47,7 +47,7 @@ class Problem:
         return np.sqrt(1 + (min(model.BLURRED_METRES, self.sightings.span / 5) / ranges) ** 2)
 
     def winning(self, odds: np.ndarray) -> np.ndarray:
-        """[S] the chance that each sighting is its place's one direct ray, from its ``odds`` against there being none."""
+        """[S] the chance that each sighting is its place's one direct ray, from its ``odds`` against none."""
         return odds / (1 + np.add.reduceat(odds, self.firsts))[self.sightings.places]
 
 
@@ -70,13 +70,18 @@ class Hypothesis:
         evidence: The log of how much better it explains the sightings than strays alone do.
     """
 
+    covariance: np.ndarray
+    _shown: np.ndarray  # the information [P, P] that its own sightings give on the biases
+    _shown_pull: np.ndarray  # that, times the biases that they favour
+
     def __init__(
         self,
         problem: Problem,
         weights: np.ndarray,
         spot: complex,
         mountings: np.ndarray,
-        others: Sequence["Hypothesis"] = (), worth: np.ndarray | float = 1.0,
+        others: Sequence["Hypothesis"] = (),
+        worth: np.ndarray | float = 1.0,
     ) -> None:
         self.problem, self.weights, self.spot = problem, weights, spot
         self.biases = np.where(problem.repeated.mounted >= 0, mountings[problem.repeated.mounted], 0.0)
@@ -148,7 +153,8 @@ class Hypothesis:
             ratios = np.add.reduceat(odds * model.direct_density(misses, scales), problem.firsts, axis=1)
             likelihoods = np.log(1 + ratios) @ self._place_weights
             by_scale.append(
-                likelihoods - 0.5 * ((self.scale_terms[0] + offset - SCALE_MEANS[0]) / self.problem.scale_spreads[0]) ** 2
+                likelihoods
+                - 0.5 * ((self.scale_terms[0] + offset - SCALE_MEANS[0]) / self.problem.scale_spreads[0]) ** 2
             )
         biases = self.biases + shifts
         priors = model.log_student(biases / problem.repeated.spreads).sum(axis=1) + sightings.log_prior(spots)
@@ -210,7 +216,9 @@ class Hypothesis:
         clues, explained = self.clues, self._weights * self.direct
         # A fit shrinks its own misses. Adding back their variance keeps three bearings from seeming perfect.
         excess = self._trust * (self._misses**2 + np.minimum(leverages, self.scales**2)) / self.scales**2 - 1
-        scale_step = _scoring_step(clues, explained * excess, explained, self.scale_terms - SCALE_MEANS, self.problem.scale_spreads)
+        scale_step = _scoring_step(
+            clues, explained * excess, explained, self.scale_terms - SCALE_MEANS, self.problem.scale_spreads
+        )
         odds_step = _scoring_step(
             clues,
             self._weights * (self.direct - self._chances),

@@ -40,11 +40,11 @@ def parse_place(spec: str | Sequence[float]) -> tuple[float, float, float]:
     try:
         parts = spec.strip("()[] ").split(";" if ";" in spec else ",") if isinstance(spec, str) else spec
         latitude, longitude, *rest = (parse_degrees(part) if isinstance(part, str) else part for part in parts)
-        (heading,) = rest or [None]
+        (heading,) = rest or [math.nan]
     except (TypeError, ValueError):
         raise ParameterError(f"cannot read the place {spec!r}: write degrees north and east, like 48.5,-3.25") from None
     place = checks.number("latitude", latitude, -90, 90), checks.number("longitude", longitude, -180, 180)
-    return *place, math.nan if heading is None else checks.number("heading", heading)
+    return *place, checks.number("heading", heading) if rest else heading
 
 
 def _open(spec: PositionSpec) -> PositionSource:

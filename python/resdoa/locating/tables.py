@@ -59,7 +59,7 @@ class Table:
         """A column of true and false as 1 and 0, with NaN for an empty cell."""
         return self._read(name, lambda text: ["false", "true"].index(text.lower()), "write true or false")
 
-    def error(self, row: int, name: str, remedy: str) -> FileFormatError:
+    def error(self, row: int | np.integer, name: str, remedy: str) -> FileFormatError:
         cell = self.texts(name)[row]
         return FileFormatError(f"{self.path}, line {self.lines[row]}: cannot use the {name} {cell!r}: {remedy}")
 

@@ -3,7 +3,8 @@
 
 import time
 from collections.abc import Sequence
-from typing import NamedTuple
+from itertools import chain
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -104,15 +105,15 @@ def _is_replaced(old: Heard, new: Heard) -> bool:
 
 def _sources(report: Report, indices: Sequence[int]) -> Report:
     lists = {name: getattr(report, name) for name in PER_SOURCE}
-    return report._replace(**{name: [values[i] for i in indices] for name, values in lists.items() if values})
+    kept: dict[str, Any] = {name: [values[index] for index in indices] for name, values in lists.items() if values}
+    return report._replace(**kept)
 
 
 def _joined(reports: Sequence[Report]) -> Report:
     """The first report, with the sources of all."""
     lists = {name: [getattr(report, name) for report in reports] for name in PER_SOURCE}
-    return reports[0]._replace(
-        **{name: None if None in parts else [v for part in parts for v in part] for name, parts in lists.items()}
-    )
+    joined: dict[str, Any] = {name: None if None in parts else list(chain(*parts)) for name, parts in lists.items()}
+    return reports[0]._replace(**joined)
 
 
 def _turned(report: Report, heading: float | None) -> Report:

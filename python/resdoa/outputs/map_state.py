@@ -53,8 +53,8 @@ def map_state(hunt: Hunt, frequency: float | None = None, heard: Sequence[Heard]
 def _now(any_heard: Heard, on_channel: Sequence[Heard]) -> dict[str, Any]:
     report = (on_channel[0] if on_channel else any_heard).report
     names = ("latitude", "longitude", "heading", "stale_fix", "calibrated", "overdrive", "mirror_axis")
-    sources = {name: getattr(report, name) if on_channel else [] for name in ("angles", "sigmas", "snr_db", "ids")}
-    return {name: getattr(report, name) for name in names} | sources
+    sources = ("angles", "sigmas", "snr_db", "ids")
+    return {name: getattr(report, name) if on_channel or name in names else [] for name in names + sources}
 
 
 def _lines(fixes: Sequence[Fix]) -> list[list[float]]:

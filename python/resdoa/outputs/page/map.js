@@ -156,7 +156,7 @@ function draw() {
   drawDial(byId("dial"), heading ?? (now ? null : 0), now, fixes);
   const track = now?.ids?.[0] ? `, track ${now.ids[0]}` : "";
   const heard = now?.angles.length && `${degrees(now.angles[0] + (heading ?? 0))}, ${Math.round(now.snr_db[0])} dB`;
-  byId("reading").textContent = now ? (heard ? heard + track : "No signal") : "";
+  byId("reading").textContent = now ? (heard ? heard + track : "No bearing now") : "";
   update(byId("fixes"), fixes.map(fixItem));
   update(byId("channels"), channels.map(channelButton));
   byId("emitters").hidden = channels.length < 2;
