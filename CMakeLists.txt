@@ -21,11 +21,12 @@ else()
   set(GR_PYTHON_DIR ${PACKAGES_IN_PREFIX} CACHE STRING "Python packages, relative to the prefix")
   set(DATA_DIR share)
 
+  # The list is pyproject.toml's own, so that the two cannot differ.
   execute_process(
-    COMMAND ${Python3_EXECUTABLE} -c "import ai_edge_litert, matplotlib, msgspec, numba, pyqtgraph, ruamel.yaml, scipy, tqdm"
-    RESULT_VARIABLE MISSING ERROR_VARIABLE WHY)
+    COMMAND ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/tools/missing_packages.py
+    OUTPUT_VARIABLE MISSING OUTPUT_STRIP_TRAILING_WHITESPACE)
   if(MISSING)
-    message(WARNING "${Python3_EXECUTABLE} lacks a package listed in pyproject.toml. Install it with pip.\n${WHY}")
+    message(WARNING "Python packages are missing. Install them with\n  ${Python3_EXECUTABLE} -m pip install ${MISSING}")
   endif()
   configure_file(apps/resdoa.in resdoa @ONLY)
   install(PROGRAMS ${CMAKE_CURRENT_BINARY_DIR}/resdoa DESTINATION bin)
