@@ -75,7 +75,6 @@ asserts:
   - ${ resdoa.parse_array(array).elements >= 2 }
   - ${ path.lower().endswith(('.yaml', '.yml')) }
   - ${ bandwidth or not offset }
-  - ${ sample_rate or not bandwidth }
 
 templates:
   imports: from gnuradio import resdoa
@@ -115,7 +114,7 @@ documentation: |-
   • Angles: the plan, such as range(-60, 61, 10); None for every 10 degrees over the array's view.
   • Calibration File: the receivers' splitter calibration; may be empty.
   • Frequency (Hz): tuned frequency, for streams with no rx_freq tag; or None.
-  • Sample Rate (Hz): for a channel, and for streams with no rx_rate tag; or None.
+  • Sample Rate (Hz): for streams with no rx_rate tag; None if unknown.
   • Channel Offset (Hz): from the tuned frequency to the transmitter.
   • Channel Bandwidth (Hz): the width that is heard there; None for the whole stream.
   • Remove DC: take a constant for the receiver's offset.

@@ -77,7 +77,7 @@ asserts:
   - ${ overlap >= 0 and (bool(window_seconds) or overlap < snapshots) }
   - ${ not window_seconds or window_seconds > 0 }
   - ${ averaging >= 1 }
-  - ${ not bandwidth or 0 < bandwidth <= (sample_rate or 0) }
+  - ${ not bandwidth or 0 < bandwidth <= (sample_rate or bandwidth) }
   - ${ offset == 0 or bool(bandwidth) }
 
 templates:

@@ -195,7 +195,7 @@ asserts:
   - ${ overlap >= 0 and (bool(window_seconds) or overlap < snapshots) }
   - ${ not window_seconds or window_seconds > 0 }
   - ${ averaging >= 1 }
-  - ${ not bandwidth or 0 < bandwidth <= (sample_rate or 0) }
+  - ${ not bandwidth or 0 < bandwidth <= (sample_rate or bandwidth) }
   - ${ offset == 0 or bool(bandwidth) }
 
 templates:
@@ -253,7 +253,7 @@ documentation: |-
   • Frequency (Hz): tuned frequency in Hz, for streams with no rx_freq tag; None if not needed.
   • Channel Width (Hz): None uses the whole stream. If set at the start, it can change while running.
   • Channel Offset (Hz): from the tuned frequency to the channel's centre; can change while running.
-  • Sample Rate (Hz): of the inputs; a channel needs it.
+  • Sample Rate (Hz): for streams with no rx_rate tag; None if unknown.
   • Calibration: measure and correct the gains and phases of the channels.
   • Calibration File: read at the start and added to by each measurement (.yaml), or gr-doa's offsets; may be empty.
   • Overlap: samples that each window shares with the next.

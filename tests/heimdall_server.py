@@ -24,7 +24,10 @@ V2_CALIBRATION = [{"state": 5}] * 3 + V2_START[3:]
 V2_QUEUED_SAMPLES = 120_000  # taken with the noise source on, and sent as converged
 
 
-def v1_frame(x, frequency, index, kind=0, noise=0, delay_sync=1, iq_sync=1, state=6, overdrive=0, length=None, gain=30):
+def v1_frame(
+    x, frequency, index, kind=0, noise=0, delay_sync=1, iq_sync=1, state=6, overdrive=0, length=None, gain=30,
+    rate=2_400_000,
+):  # fmt: skip
     header, length = bytearray(1024), x.shape[1] if length is None else length
     for offset, value in {
         0: 0x2BF7B95A, 4: kind, 28: len(x), 64: length, 84: index, 96: 3, 100: 32, 104: overdrive, 236: delay_sync,
@@ -32,7 +35,7 @@ def v1_frame(x, frequency, index, kind=0, noise=0, delay_sync=1, iq_sync=1, stat
     }.items():  # fmt: skip
         struct.pack_into("<I", header, offset, value)
     struct.pack_into(f"<{len(x)}I", header, 108, *[round(10 * gain)] * len(x))
-    struct.pack_into("<QQQ", header, 40, int(frequency), 2_400_000, 2_400_000)
+    struct.pack_into("<QQQ", header, 40, int(frequency), 2_400_000, rate)
     struct.pack_into("<Q", header, 72, int(time.time() * 1000))
     return bytes(header) + x[:, :length].astype("<c8").tobytes()
 
@@ -61,7 +64,7 @@ class Heimdall:
         self.commands, self.faults, self.connections, self.goodbyes = [], [], 0, 0
         self._pause, self._slowness, self._index = pause, slowness, 0
         self._closed, self._lock = threading.Event(), threading.Lock()
-        self._aligned = True
+        self._aligned, self.rate = True, 2_400_000
         self._calibrate(V1_START if protocol == 1 else V2_START)
         while True:
             self._data = socket.create_server(("127.0.0.1", 0))
@@ -108,7 +111,7 @@ class Heimdall:
             level = 0.05 * 10 ** (min(self.gain - 30, 0) / 20)
             x = level * samples(spec, [self.angle if sound else WRONG_ANGLE], 10, self.length, self._index)
         if self.protocol == 1:
-            return v1_frame(x, self.frequency, self._index, gain=self.gain, **flags)
+            return v1_frame(x, self.frequency, self._index, gain=self.gain, rate=self.rate, **flags)
         return v2_frame(x, self.frequency, gain=self.gain, hops=self.hops, **flags)
 
     def _next_frame(self, old):

@@ -36,9 +36,9 @@ def write_suite(folder, x, captures=({},), points=None, **fields):
     fields = {"format": "full", "complete": True, "array_commands": ["TOPOLOGY:UCA"]} | fields
     described = {f"krakensdr:{name}": value for name, value in fields.items()}
     described["spatial:element_geometry"] = [{"point": point} for point in points or []]
-    marks = [{"krakensdr:phase_state": 4, "krakensdr:noise_source": False} | capture for capture in captures]
+    flagged = [{"krakensdr:phase_state": 4, "krakensdr:noise_source": False} | capture for capture in captures]
     header = {"core_datatype": "cu8", "core_collection": "all", "krakensdr_format": "full"}
-    write_collection(folder, x, lambda channel: marks, described, **header)
+    write_collection(folder, x, lambda channel: flagged, described, **header)
     for channel, row in enumerate(x):
         data = folder / f"ch{channel}.sigmf-data"
         np.clip(np.rint(128 + 127 * row.astype(complex).view(float)), 0, 255).astype("u1").tofile(data)

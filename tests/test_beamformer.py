@@ -10,6 +10,7 @@ from gnuradio.resdoa.arrays.pattern import Pattern
 from gnuradio.resdoa.beamforming.beam import Beam
 from gnuradio.resdoa.beamforming.downconverter import Downconverter
 from gnuradio.resdoa.beamforming.receiver import BeamReceiver
+from gnuradio.resdoa.calibration.files import Entry
 from gnuradio.resdoa.simulation.physics import complex_normal
 from gnuradio.resdoa.simulation.waveforms import Waveform
 from gnuradio.resdoa.streams.channel import Channel
@@ -222,10 +223,24 @@ def test_a_calibration_tells_which_source_is_which_until_the_phases_change():
     receiver = BeamReceiver(CIRCLE, None, None, 0, None, None, None)
     receiver.turn(30, 0)
     receiver.take_tags(StreamTags(phase_epoch=1))
-    receiver.take_calibration(gains)
+    receiver.take_calibration(Entry(gain_db=[0] * 5, phase_deg=np.angle(gains, deg=True).tolist()))
     assert scene.loss_db(receiver.process(gains[:, None] * scene.samples).samples[0]) < 0.3
     receiver.take_tags(StreamTags(phase_epoch=2))
     assert scene.loss_db(receiver.process(scene.samples).samples[0]) < 0.3
+
+
+def test_a_live_calibration_s_delays_follow_the_beam_to_another_channel():
+    scene, rate, offset = Scene([(30, 20, "fm"), (130, 25, "fm")], error_deg=2), 1e6, 3e5
+    gains = CIRCLE.steering(30) / CIRCLE.steering(130)  # all from delays, which leave the tuned frequency alone
+    delays = -np.angle(gains) / (2 * np.pi * offset)
+    receiver = BeamReceiver(CIRCLE, None, rate, 0, 2e5, 1, None)
+    receiver.turn(30, 0)
+    receiver.take_calibration(Entry(gain_db=[0] * 5, phase_deg=[0] * 5, delay_ns=(1e9 * delays).tolist()))
+    receiver.change_channel(offset=offset)
+    tones = [[10], [30]] * np.exp(2j * np.pi * np.outer([0.31, 0.27], np.arange(LENGTH)))
+    samples = ((gains * CIRCLE.steering([30, 130])).T @ tones + scene.noise).astype(np.complex64)
+    heard = [receiver.process(samples).samples[0] for _ in range(3)][-1]
+    assert np.median(np.abs(heard)) == pytest.approx(10, rel=0.1)
 
 
 def test_it_shares_the_finder_s_calibration_live_and_from_its_file(tmp_path):
@@ -240,7 +255,7 @@ def test_it_shares_the_finder_s_calibration_live_and_from_its_file(tmp_path):
     top.msg_connect(finder, "calibration", live, "calibration")
     with running(top):
         finder.calibrate()
-        wait_for(lambda: live.receiver._measured)
+        wait_for(lambda: live.receiver._corrector.calibrations.entries)
     samples = (gains * scene.samples).astype(np.complex64)
     assert scene.loss_db(live.receiver.process(np.tile(samples, 2)).samples[0]) < 0.3
     assert scene.loss_db(through(resdoa.beamformer(CIRCLE, 30, calibration=path), samples)[0]) < 0.3

@@ -141,7 +141,7 @@ def test_a_head_downstream_ends_an_endless_flowgraph():
         ({"overlap": 500}, "overlap"),
         ({"model": "uca5"}, "is for uca:5"),
         ({"offset": 1e3}, "needs a bandwidth"),
-        ({"bandwidth": 1e3}, "sample rate"),
+        ({"bandwidth": -1e3}, "bandwidth"),
         ({"bandwidth": 1e3, "sample_rate": 1e6, "offset": 9e5}, "offset"),
     ],
 )
@@ -255,15 +255,15 @@ def test_the_channel_changes_while_running_with_no_wrong_angle_between():
 
 
 def test_elevation_aliases_and_bad_channels_reach_the_reports(caplog):
-    def reports_of(x, array, **options):
+    def reported(x, array, **options):
         return find(x.astype(np.complex64), resdoa.direction_finder(array, **options))[1]
 
     raised = samples(("uca", 5, 0.3 * np.cos(np.radians(40))), [60], 20)
-    assert reports_of(raised, text(UCA5), elevation=True)[0]["elevations"] == pytest.approx([40], abs=2)
+    assert reported(raised, text(UCA5), elevation=True)[0]["elevations"] == pytest.approx([40], abs=2)
     wide = ("ula", 5, 0.76)
-    [report] = reports_of(samples(wide, [60], 20), text(wide))
+    [report] = reported(samples(wide, [60], 20), text(wide))
     assert sorted([*report["angles"], report["aliases"][0]]) == pytest.approx([-26.7, 60], abs=0.5)
-    assert reports_of(samples(wide, [60], 20), text(wide), sector=(30, 90))[0]["angles"] == pytest.approx([60], abs=0.5)
+    assert reported(samples(wide, [60], 20), text(wide), sector=(30, 90))[0]["angles"] == pytest.approx([60], abs=0.5)
     dead = samples(ULA8, [20], 20, 30_000) * (np.arange(8) != 3)[:, None]
-    assert reports_of(dead, text(ULA8))[0]["bad_channels"].tolist() == [3]
+    assert reported(dead, text(ULA8))[0]["bad_channels"].tolist() == [3]
     assert caplog.text.count("channel 3 is dead") == 1

@@ -31,7 +31,7 @@ def test_only_calibrated_antenna_samples_play(tmp_path):
     """The noise source lingers for 3000 samples into the converged captures."""
     x = X.copy()
     x[:, 10_000:23_000] = 0.2 * noise(np.random.default_rng(1), 13_000)
-    marks = {
+    states = {
         0: {"core:datetime": "2027-01-04T12:00:00Z"},
         10_000: NOISE_SOURCE,
         15_000: {"krakensdr:phase_state": 3},
@@ -40,7 +40,7 @@ def test_only_calibrated_antenna_samples_play(tmp_path):
         40_000: {"krakensdr:gain_db": 20.7, "core:datetime": "2027-01-04T12:00:00.431Z"},
         50_000: {"krakensdr:phase_state": 0x204},
     }
-    captures = [{"core:sample_start": start, "core:global_index": start} | mark for start, mark in marks.items()]
+    captures = [{"core:sample_start": start, "core:global_index": start} | state for start, state in states.items()]
     recording = resdoa.open_recording(write_suite(tmp_path, x, captures, CIRCLE))
     resumed = int(recording.indices(10_000))
     assert 23_000 <= resumed < 23_600 and recording.length == 10_000 + 50_000 - resumed

@@ -298,7 +298,7 @@ def test_a_lost_fix_is_stored_as_no_position(tmp_path):
     assert played[10_000].position == pytest.approx((48, -3, 90)) and np.isnan(played[25_000].position).all()
 
 
-def test_reports_of_a_replay_carry_the_recorded_position(tmp_path):
+def test_a_replay_s_reports_carry_the_recorded_position(tmp_path):
     top, sink = gr.top_block(), resdoa.sigmf_sink(tmp_path / "take", text(UCA5), 1e4, position="48.5,-3.25,300")
     feed(top, X, sink)
     run(top)

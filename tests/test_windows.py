@@ -121,8 +121,18 @@ def test_a_window_in_seconds_follows_the_rate_and_the_channel():
     assert [report["offset"] for report in reports] == [0, 1000, 2000, 3000, 4000, 7000]
     finder = resdoa.direction_finder(text(UCA5), window_seconds=0.002, sample_rate=RATE, bandwidth=1e5)
     assert [(report["duration"], report["bandwidth"]) for report in find(x, finder)[1]] == [(0.002, 1e5)] * 4
-    find(x, finder := resdoa.direction_finder(text(UCA5), window_seconds=0.01))
-    assert "needs the sample rate" in str(finder.stages[0].failure)
+    for timed in ({"window_seconds": 0.01}, {"bandwidth": 1e4}):
+        find(x, finder := resdoa.direction_finder(text(UCA5), **timed))
+        assert "needs the sample rate" in str(finder.stages[0].failure)
+
+
+def test_a_channel_follows_the_stream_s_rate_unless_another_is_stated():
+    x, tags = samples(UCA5, [50], length=40_000), [tag(0, "rx_rate", 1e5), tag(10_000, "rx_rate", 3e5)]
+    _, reports = find(x, resdoa.direction_finder(text(UCA5), offset=2e4, bandwidth=2e4), tags)
+    assert np.diff([report["offset"] for report in reports])[[0, -1]].tolist() == [2500, 7500]
+    assert [report["angles"][0] for report in reports] == pytest.approx([50] * 6, abs=2)
+    find(x, finder := resdoa.direction_finder(text(UCA5), bandwidth=2e4, sample_rate=1e5), tags)
+    assert "runs at 300000 S/s, not 100000" in str(finder.stages[0].failure)
 
 
 def test_reports_carry_the_position_from_tags_or_from_a_track(tmp_path):

@@ -8,7 +8,7 @@ import numpy as np
 from .. import checks
 from ..arrays.array import Array
 from ..calibration.corrector import Corrector
-from ..calibration.files import FileNames
+from ..calibration.files import Entry, FileNames
 from ..errors import ParameterError
 from ..streams.channel import Channel
 from ..streams.reports import Reports
@@ -40,11 +40,10 @@ class BeamReceiver:
             raise ParameterError("an offset or a decimation selects a channel, so it needs a bandwidth too")
         self._converter = None
         if bandwidth:
-            self._converter = Downconverter(array.elements, Channel(rate or 0, offset, bandwidth), decimation)
+            self._converter = Downconverter(array.elements, Channel(0, offset, bandwidth).at(rate), decimation)
         self._array, self._corrector = array, Corrector(array, calibration)
         self._timeline = Timeline(StreamTags(rx_rate=rate, rx_freq=checks.optional("frequency", frequency)))
         self._position, self._aim = 0, (0.0, 0.0)
-        self._measured: dict[tuple, np.ndarray] = {}
         self._tuning: tuple | None = None
         self._owes_tags, self._after_gap = True, False
         self.track: int | None = None
@@ -89,19 +88,15 @@ class BeamReceiver:
             if abs(offset - channel.offset) > channel.bandwidth / 4 and abs(offset) <= channel.sample_rate / 2:
                 self.change_channel(offset=offset)
 
-    def take_calibration(self, gains: np.ndarray) -> None:
-        """Use the channels' ``gains`` [L], just measured, until the receiver's tuning or phases change."""
-        if gains.shape != (self._array.elements,) or not np.isfinite(gains).all():
-            raise ParameterError(f"a calibration needs {self._array.elements} finite gains")
-        state = self._state()
-        self._measured[state.rx_freq, state.phase_epoch] = gains
+    def take_calibration(self, entry: Entry) -> None:
+        """Use a calibration that has just been measured, until the receiver's tuning or phases change."""
+        self._corrector.take_measured(entry, self._state())
         self._tuning = None
 
     def take_tags(self, tags: StreamTags) -> None:
         """Take in the ``tags`` on the next sample."""
-        if self._converter and tags.rx_rate and not np.isclose(tags.rx_rate, self._converter.channel.sample_rate, 1e-4):
-            told = self._converter.channel.sample_rate
-            raise ParameterError(f"the stream runs at {tags.rx_rate:g} S/s, not {told:g}: correct the sample rate")
+        if self._converter:
+            self._converter.channel.check_rate(tags.rx_rate)
         self._after_gap |= self._timeline.update(self._position, tags)
         self._owes_tags |= self._after_gap or any((tags.rx_time, tags.rx_rate, tags.rx_freq))
 
@@ -139,8 +134,7 @@ class BeamReceiver:
         if self._array.in_metres and not output.rx_freq:
             self.beam = None
             return
-        gains = self._measured.get((state.rx_freq, state.phase_epoch))
-        if gains is None and (entry := self._corrector.entry_for(state)):
-            gains = entry.gains(self._offset())
+        entry = self._corrector.entry_for(state)
+        gains = entry.gains(self._offset()) if entry else None
         self.beam = self.beam or Beam(self._array, *self._aim, output.rx_freq, output.rx_rate)
         self.beam.restart(output.rx_freq, output.rx_rate, gains)

@@ -38,7 +38,7 @@ class antenna_sweep(reference_meter):
         angles: The planned angles. Left out, every 10 degrees over the array's view.
         calibration: The receivers' calibration file, if there is one.
         frequency: Tuned frequency in Hz, until a tag or message gives another.
-        sample_rate: In Hz. A channel needs it.
+        sample_rate: In Hz, for streams with no ``rx_rate`` tag.
         offset: Hz from the tuned frequency to the transmitter.
         bandwidth: The width in Hz that is heard there. Left out, the whole stream.
         remove_dc: Whether a constant is the receiver's offset.

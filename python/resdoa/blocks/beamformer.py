@@ -12,6 +12,7 @@ from .. import checks
 from ..arrays.text import ArrayName, as_array
 from ..beamforming.receiver import BeamReceiver
 from ..calibration.files import FileNames
+from ..calibration.procedure import entry_of
 from ..streams.reports import Reports
 from ..streams.tags import StreamTags
 from .base import CALL_ITEMS
@@ -131,4 +132,4 @@ class beamformer(ReportBlock):
         outcome = settings_of(message)
         if outcome["ok"]:
             with self._lock:
-                self.receiver.take_calibration(np.asarray(outcome["gains"], complex))
+                self.receiver.take_calibration(entry_of(outcome))

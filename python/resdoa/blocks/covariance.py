@@ -10,7 +10,8 @@ import numpy as np
 
 from .. import checks
 from ..errors import ParameterError
-from ..streams.channel import Channel
+from ..streams.channel import Channel, selected_channel
+from ..streams.channel_filter import ChannelFilter
 from ..streams.covariance import sample_covariances
 from ..streams.tags import StreamTags
 from ..streams.windowing import Windowing
@@ -36,7 +37,7 @@ class covariance(Block):
         overlap: Samples that each window shares with the next.
         averaging: Each output is the mean of this many consecutive windows.
         remove_dc: Slowly remove each receiver's DC offset.
-        sample_rate: In Hz. A channel needs it; otherwise it serves streams with no ``rx_rate`` tag.
+        sample_rate: In Hz, for streams with no ``rx_rate`` tag.
         frequency: Tuned frequency in Hz, until a tag or message gives another.
         offset: Hz from the tuned frequency to the channel's centre.
         bandwidth: The channel's width in Hz. Left out, the whole stream is used.
@@ -60,9 +61,7 @@ class covariance(Block):
         start = StreamTags(
             rx_rate=checks.optional("sample_rate", sample_rate), rx_freq=checks.optional("frequency", frequency)
         )
-        if offset and not bandwidth:
-            raise ParameterError("an offset selects a channel, so it needs a bandwidth too")
-        channel = Channel(sample_rate or 0, offset or 0.0, bandwidth) if bandwidth else None
+        channel = selected_channel(start.rx_rate, offset, bandwidth)
         seconds = checks.optional("window_seconds", window_seconds)
         self._windowing = Windowing(channels, start, snapshots, overlap, averaging, remove_dc, seconds, channel)
         self._channels = self._windowing.channels
@@ -72,6 +71,8 @@ class covariance(Block):
         self.set_min_output_buffer(0, covariance_buffer(self._channels))
         self.accept_commands({"freq": self.set_frequency, "offset": self.set_offset, "bandwidth": self.set_bandwidth})
         sample_covariances(np.ones((2, 1)), 1)  # compile before samples flow
+        if channel:
+            ChannelFilter(2, np.ones(1), 1)
 
     def set_frequency(self, frequency: float | None) -> None:
         with self._lock:

@@ -33,7 +33,7 @@ class direction_finder(HierarchicalBlock):
         tags: Put a ``doa`` tag on each item.
         messages: Send a ``doa`` message for each window.
         frequency: Tuned frequency in Hz, until a tag or message gives another.
-        sample_rate: In Hz. A channel needs it; otherwise it serves streams with no ``rx_rate`` tag.
+        sample_rate: In Hz, for streams with no ``rx_rate`` tag.
         offset: Hz from the tuned frequency to the channel's centre.
         bandwidth: The channel's width in Hz. Left out, the whole stream is used.
         calibration: A calibration file to read and add to, gr-doa's two files, or True to calibrate without one.

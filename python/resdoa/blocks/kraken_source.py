@@ -86,6 +86,7 @@ class kraken_source(SourceBlock):
             text += f": {status.detail}"
         if status.lost:
             text += f" ({status.lost} frames lost)"
-        if text != self._logged and not (self.quiet and not status.withheld and status.state == "connecting"):
+        said = self._logged.startswith(text) if status.state == "calibrating" else text == self._logged
+        if not said and not (self.quiet and not status.withheld and status.state == "connecting"):
             self._logged = text
             log.warning(text)

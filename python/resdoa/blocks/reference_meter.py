@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from .. import checks
-from ..calibration.measuring import Measuring, selected_channel
+from ..calibration.measuring import Measuring
 from ..errors import ResdoaError
+from ..streams.channel import selected_channel
 from ..streams.tags import StreamTags, Timeline
 from .base import Block
 

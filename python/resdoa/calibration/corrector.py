@@ -6,9 +6,11 @@ import zlib
 from pathlib import Path
 
 import numpy as np
+from msgspec.structs import replace
 
 from ..arrays.array import Array
 from ..arrays.files import YAML_SUFFIXES
+from ..errors import ParameterError
 from ..streams.tags import StreamTags, WindowRun
 from .files import Calibrations, Entry, FileNames, calibration_paths, load_calibrations
 
@@ -43,6 +45,13 @@ class Corrector:
         self.calibrations = load_calibrations(paths, array.elements) if stored else Calibrations(entries=[])
         self._explained: set[str] = set()
 
+    def take_measured(self, entry: Entry, tags: StreamTags) -> None:
+        """Use what another block has just measured on this stream, whose state is ``tags``."""
+        lists = entry.gain_db, entry.phase_deg, entry.delays()
+        if any(len(values) != self.array.elements or not np.isfinite(values).all() for values in lists):
+            raise ParameterError(f"a calibration needs finite gains for {self.array.elements} channels")
+        self.calibrations.add(replace(entry, frequency=entry.frequency or tags.rx_freq, phase_epoch=tags.phase_epoch))
+
     def entry_for(self, tags: StreamTags) -> Entry | None:
         """The calibration that holds for a stream in this state, if any."""
         entries = self.calibrations.entries
@@ -50,6 +59,14 @@ class Corrector:
         if entry is None and len(entries) == 1 and None in (tags.rx_freq, entries[0].frequency):
             entry = entries[0]
             entry.frequency = entry.frequency or tags.rx_freq  # one that names no frequency takes the first
+        if entry is None and tags.rx_freq and tags.calibrated and tags.phase_epoch is None:
+            entry = self.calibrations.find_near(tags.rx_freq)
+        if entry is None and entries:
+            made_at = ", ".join(f"{each.frequency / 1e6:.9g} MHz" for each in entries if each.frequency)
+            self._explain(
+                f"the calibration does not apply: it is for {made_at or 'an unknown frequency'}, and the stream is "
+                f"{'tuned elsewhere. Calibrate there too' if tags.rx_freq else 'of no known frequency. Give that'}"
+            )
         if entry and (objection := self._objection(entry, tags)):
             self._explain(f"the calibration does not apply: {objection}")
             return None

@@ -9,6 +9,7 @@ from typing import Annotated, Literal
 
 import numpy as np
 from msgspec import Meta, Struct
+from msgspec.structs import replace
 from numpy.typing import ArrayLike
 
 from ..arrays.files import YAML_SUFFIXES
@@ -17,6 +18,9 @@ from ..storage import read_yaml, write_yaml
 
 VERSION = 2
 SAME_TUNING_HZ = 1000.0  # any real retune can change a receiver's phases
+# Behind a receiver that aligns itself, only cables and antennas are left. Over this share of the frequency, cables
+# that differ by a whole wavelength turn by under 2 degrees.
+NEAR_TUNING = 0.005
 
 FileNames = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 
@@ -56,6 +60,11 @@ class Entry(Struct, forbid_unknown_fields=True, kw_only=True, omit_defaults=True
             return self.frequency == frequency
         return abs(self.frequency - frequency) <= SAME_TUNING_HZ
 
+    def moved_to(self, frequency: float) -> "Entry":
+        """The same cables, with the phases that they have at another tuned ``frequency``."""
+        phases = np.degrees(np.angle(self.gains(frequency - (self.frequency or frequency))))
+        return replace(self, frequency=frequency, phase_deg=phases.tolist())
+
 
 class Calibrations(Struct, forbid_unknown_fields=True, kw_only=True):
     """One receiver's calibrations. ``repeatable`` declares that its phases are the same at every start and tune."""
@@ -66,6 +75,13 @@ class Calibrations(Struct, forbid_unknown_fields=True, kw_only=True):
 
     def find(self, frequency: float | None) -> Entry | None:
         return next((entry for entry in reversed(self.entries) if entry.covers(frequency)), None)
+
+    def find_near(self, frequency: float) -> Entry | None:
+        """For a receiver that aligns itself at each tuning: the nearest entry that still holds, moved there."""
+        nearest = min(self.entries, key=lambda entry: abs((entry.frequency or 0) - frequency), default=None)
+        if nearest and abs((nearest.frequency or 0) - frequency) <= NEAR_TUNING * frequency:
+            return nearest.moved_to(frequency)
+        return None
 
     def add(self, entry: Entry) -> None:
         """Add ``entry`` in place of any for the same frequency."""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..errors import CalibrationError, ParameterError
+from ..errors import CalibrationError
 from ..streams.channel import Channel
 from ..streams.tags import StreamTags, WindowRun
 
@@ -14,12 +14,6 @@ BANDS = 32  # tells delays apart up to 16 samples either way
 PIECE, LONGEST_PIECE, SHORTEST_PIECE = 2048, 1 << 18, 100  # samples in one transform; a narrow channel needs more
 PIECES = 25
 TAPER = 8  # each end of a piece fades over this part of it, which keeps strong neighbours out of the channel
-
-
-def selected_channel(sample_rate: float | None, offset: float, bandwidth: float | None) -> Channel | None:
-    if offset and not bandwidth:
-        raise ParameterError("an offset selects a channel, so it needs a bandwidth too")
-    return Channel(sample_rate or 0, offset, bandwidth) if bandwidth else None
 
 
 class Bands(NamedTuple):
@@ -50,14 +44,17 @@ class Measuring:
     def __init__(
         self, channel: Channel | None = None, remove_dc: bool = True, whole_band: bool = False, pieces: int = PIECES
     ) -> None:
-        self._channel, self._remove_dc, self._wanted = channel, remove_dc, pieces
-        self._selections = [channel, None] if channel and whole_band else [channel]
-        self.piece_length = min(PIECE << (channel.decimation - 1).bit_length(), LONGEST_PIECE) if channel else PIECE
+        self._channel, self._remove_dc, self._whole_band, self._wanted = channel, remove_dc, whole_band, pieces
         self.tags, self.offset = StreamTags(), channel.offset if channel else 0.0
         self._pieces: list[list[tuple[np.ndarray, np.ndarray]]] = []  # covariances and their first moments in Hz
         self._waiting: list[np.ndarray] = []
         self._waiting_length = 0
         self._times: list[float] = []
+
+    @property
+    def piece_length(self) -> int:
+        """Samples in one transform."""
+        return min(PIECE << (self._channel.decimation - 1).bit_length(), LONGEST_PIECE) if self._channel else PIECE
 
     @property
     def middle_time(self) -> float:
@@ -76,6 +73,7 @@ class Measuring:
     def add_samples(self, streams: Sequence[np.ndarray] | np.ndarray, tags: StreamTags) -> None:
         """Take what it needs of L ``streams`` whose state is ``tags``."""
         self._follow(tags)
+        self._channel = self._channel and self._channel.at(tags.rx_rate)
         taken = 0
         while taken < len(streams[0]) and not self.is_complete:
             end = taken + self.piece_length - self._waiting_length
@@ -132,7 +130,8 @@ class Measuring:
             samples[:, -edge:] *= fade[::-1]
             spectra = fft.fft(samples, norm="forward", overwrite_x=True)
             bin_width = (self._channel.sample_rate if self._channel else self.tags.rx_rate or 0) / length
-            self._pieces.append([_pool(spectra, bin_width, selection) for selection in self._selections])
+            selections = [self._channel, None] if self._channel and self._whole_band else [self._channel]
+            self._pieces.append([_pool(spectra, bin_width, selection) for selection in selections])
 
 
 def _pool(spectra: np.ndarray, bin_width: float, channel: Channel | None) -> tuple[np.ndarray, np.ndarray]:

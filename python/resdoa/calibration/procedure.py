@@ -77,6 +77,13 @@ def adopt(measuring: Measuring, corrector: Corrector, angle: float | None) -> di
     return outcome | ({"frequency": entry.frequency} if entry.frequency else {})
 
 
+def entry_of(outcome: dict[str, Any]) -> Entry:
+    """The calibration that an accepted ``outcome`` of :func:`adopt` tells of, for another block to use."""
+    names = ("gain_db", "phase_deg", "delay_ns")
+    lists = {name: np.asarray(outcome[name], float).tolist() for name in names if name in outcome}
+    return Entry(frequency=outcome.get("frequency"), **lists)
+
+
 def _delays(
     measuring: Measuring, array: Array, angle: float | None, earlier: Entry | None
 ) -> tuple[np.ndarray | None, str]:

@@ -14,7 +14,14 @@ from .. import checks
 from ..errors import ParameterError
 from . import serving
 from .running import run_flowgraph
-from .sources import Input, add_channel_arguments, add_source_arguments, open_input
+from .sources import (
+    Input,
+    add_channel_arguments,
+    add_estimator_arguments,
+    add_source_arguments,
+    open_input,
+    require_calibration,
+)
 
 if TYPE_CHECKING:
     from ..streams.reports import Reports
@@ -39,12 +46,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--format", type=str.lower, choices=("table", "csv", "jsonl"), default="table", help="default: table"
     )
-    parser.add_argument("--calibration", metavar="FILE", help="from `resdoa calibrate`, or gr-doa's PHASES[,GAINS]")
-    parser.add_argument("--elevation", action="store_true", help="also find elevation, on an array that is not a line")
-    parser.add_argument(
-        "--sector", type=sector, metavar="FROM:TO",
-        help="degrees clockwise within which the sources lie, such as 20:90 or --sector=-45:45",
-    )  # fmt: skip
+    add_estimator_arguments(parser)
     parser.add_argument("--model", help="a model's name or folder (default: the one for the array)")
     parser.add_argument(
         "--method", default="network", help="network (default), music, root-music, esprit, capon or bartlett"
@@ -67,26 +69,17 @@ def seconds(text: str) -> float:
     return float(match[1]) * PREFIXES[match[2] or ""]
 
 
-def sector(text: str) -> tuple[float, float]:
-    start, end = map(float, re.split("[:,]", text))
-    return start, end
-
-
 def run(args: argparse.Namespace) -> None:
     source = open_input(args, args.source, paced=bool(args.serve))
     from ..blocks.direction_finder import direction_finder
-    from ..calibration.files import calibration_paths
     from ..streams.dwells import DWELL_SECONDS
 
     wanted = None if args.windows is None else checks.whole("--windows", args.windows, 1)
-    for path in calibration_paths(args.calibration) if args.calibration else ():
-        if not path.is_file():
-            raise ParameterError(f"{path} is missing: make it with `resdoa calibrate`")
-    for option, given in (("--window-seconds", args.window_seconds is not None), ("--dwells", args.dwells)):
-        if given and not source.sample_rate:
-            raise ParameterError(
-                f"{option} needs the sample rate, which the recording does not give: add --sample-rate"
-            )
+    require_calibration(args.calibration)
+    timed = {"--window-seconds": args.window_seconds, "--dwells": args.dwells, "--bandwidth": args.bandwidth}
+    for option, given in timed.items():
+        if given:
+            source.require_rate(option)
     finder = direction_finder(
         source.array,
         checks.whole("--snapshots", args.snapshots, 1),

@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from queue import Empty, SimpleQueue
 
-from ..calibration.measuring import PIECES, Measuring, selected_channel
+from ..calibration.measuring import PIECES, Measuring
 from ..calibration.recorded import measure_at
 from ..errors import CalibrationError
-from ..streams.channel import Channel
+from ..streams.channel import Channel, selected_channel
 from ..streams.tags import StreamTags
 from .sources import Input
 
@@ -32,6 +32,8 @@ def recorded_measurements(
 
 
 def channel_of(args: argparse.Namespace, source: Input) -> Channel | None:
+    if args.bandwidth:
+        source.require_rate("--bandwidth")
     return selected_channel(source.sample_rate, args.offset, args.bandwidth)
 
 

@@ -30,8 +30,8 @@ def run(args: argparse.Namespace) -> None:
     if args.heading is not None and not position:
         raise ParameterError("--heading needs the array's place too: add --position, or --latitude and --longitude")
     for option, value in (("--seconds", args.seconds), ("a position", position)):
-        if value and not source.sample_rate:
-            raise ParameterError(f"{option} needs a sample rate, and the recording gives none: add --sample-rate")
+        if value:
+            source.require_rate(option)
     from ..blocks.sigmf_sink import sigmf_sink
 
     sink = sigmf_sink(

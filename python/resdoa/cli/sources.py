@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
@@ -17,7 +18,6 @@ if TYPE_CHECKING:
     from ..recordings.pieces import Recording
 
 KRAKEN_SCHEMES = {"kraken": 1, "kraken2": 2}
-KRAKEN_RATE = 2.4e6
 FIRST_WAIT_SECONDS = 1.5  # Heimdall refuses a client for a moment after another has left
 PREFIXES = {"": 1, "k": 1e3, "K": 1e3, "M": 1e6, "G": 1e9}
 
@@ -36,6 +36,13 @@ class Input:
     def live(self) -> bool:
         return self.recording is None
 
+    def require_rate(self, user: str) -> None:
+        """Refuse a recording with no sample rate, which ``user`` needs. A radio tags its streams with its own."""
+        if self.recording and not self.sample_rate:
+            raise ParameterError(
+                f"{user} needs the sample rate, which {self.recording.name} does not give: add --sample-rate"
+            )
+
     @cached_property
     def block(self) -> Any:
         """Made on first use, since only it needs GNU Radio or connects to a radio."""
@@ -48,6 +55,12 @@ def hertz(text: str) -> float:
     if not match:
         raise ValueError(text)
     return float(match[1]) * PREFIXES[match[2]]
+
+
+def sector(text: str) -> tuple[float, float]:
+    """Two angles, such as -60:60."""
+    start, end = map(float, re.split("[:,]", text))
+    return start, end
 
 
 def add_source_arguments(parser: argparse.ArgumentParser) -> None:
@@ -77,6 +90,24 @@ def add_channel_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--keep-dc", action="store_true", help="treat a constant as a signal, not as the receiver's offset"
     )
+
+
+def add_estimator_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--calibration", metavar="FILE", help="from `resdoa calibrate`, or gr-doa's PHASES[,GAINS]")
+    parser.add_argument("--elevation", action="store_true", help="also find elevation, on an array that is not a line")
+    parser.add_argument(
+        "--sector", type=sector, metavar="FROM:TO",
+        help="degrees clockwise within which the sources lie, such as 20:90 or --sector=-45:45",
+    )  # fmt: skip
+
+
+def require_calibration(files: str | Path | None) -> None:
+    """A block takes a missing file for one that is still to be made. For a command it is a mistake."""
+    from ..calibration.files import calibration_paths
+
+    for path in calibration_paths(files) if files else ():
+        if not path.is_file():
+            raise ParameterError(f"{path} is missing: make it with `resdoa calibrate`")
 
 
 def open_input(args: argparse.Namespace, source: list[str], paced: bool = False, calibration: bool = False) -> Input:
@@ -147,7 +178,7 @@ def _kraken(args: argparse.Namespace, source: list[str]) -> Input:
 
         return kraken_source(host, array.elements, args.frequency, args.gain, protocol, port, FIRST_WAIT_SECONDS)
 
-    return Input(array, args.sample_rate or KRAKEN_RATE, args.frequency, None, make_block)
+    return Input(array, args.sample_rate, args.frequency, None, make_block)
 
 
 def _agreed(option: str, given: float | None, recorded: float | None) -> float | None:

@@ -14,7 +14,7 @@ from ..errors import ParameterError
 from ..surveying.scan import DWELL_SECONDS, Scan
 from . import serving
 from .running import interruptible, run_flowgraph
-from .sources import KRAKEN_RATE, Input, add_source_arguments, hertz, open_input
+from .sources import Input, add_estimator_arguments, add_source_arguments, hertz, open_input, require_calibration
 
 if TYPE_CHECKING:
     from ..surveying.records import Findings, Transmission
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 Consumer = Callable[["Findings"], None]
 PLOT_ROW_SECONDS = 0.003
+KRAKEN_RATE = 2.4e6  # places a scan's first step, until the stream tells its own rate
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -47,16 +48,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--dwell", type=float, metavar="S", help=f"seconds that a scan watches each step (default: {DWELL_SECONDS:g})"
     )
     parser.add_argument("--sweeps", type=float, metavar="N", help="stop after scanning the range this many times")
-    parser.add_argument("--calibration", metavar="FILE", help="from `resdoa calibrate`, or gr-doa's offsets")
+    add_estimator_arguments(parser)
     parser.add_argument(
         "--resolution",
         type=hertz,
         metavar="HZ",
         help="finer parts closer signals, coarser shorter ones (default: 2.4k)",
-    )
-    parser.add_argument("--elevation", action="store_true", help="estimate elevation too")
-    parser.add_argument(
-        "--sector", type=degrees, metavar="FROM:TO", help="seek angles only here, clockwise, as --sector=-60:60"
     )
     parser.add_argument(
         "--keep-dc", action="store_true", help="treat a constant as a signal, not as the receiver's offset"
@@ -70,19 +67,12 @@ def span(text: str) -> tuple[float, float]:
     return low, high
 
 
-def degrees(text: str) -> tuple[float, float]:
-    """Two angles, such as -60:60."""
-    first, last = map(float, text.split(":"))
-    return first, last
-
-
 def run(args: argparse.Namespace) -> None:
     _check(args)
     if args.scan:
         args.frequency = Scan(*args.scan).centres(args.sample_rate or KRAKEN_RATE)[0]
     source = open_input(args, args.source, paced=bool(args.serve))
-    if not source.sample_rate:
-        raise ParameterError("a survey needs the sample rate, which the recording does not give: add --sample-rate")
+    source.require_rate("a survey")
     options = {
         "calibration": args.calibration, "resolution": args.resolution, "remove_dc": not args.keep_dc,
         "elevation": args.elevation, "sector": args.sector,
@@ -110,12 +100,7 @@ def _check(args: argparse.Namespace) -> None:
         checks.positive("--seconds", args.seconds)
     if args.sweeps is not None:
         checks.whole("--sweeps", args.sweeps, 1)
-    if args.calibration:
-        from ..calibration.files import calibration_paths
-
-        for path in calibration_paths(args.calibration):
-            if not path.is_file():
-                raise ParameterError(f"{path} is missing: make it with `resdoa calibrate`")
+    require_calibration(args.calibration)
 
 
 def _survey_recording(args: argparse.Namespace, source: Input, options: dict[str, Any], stack: ExitStack) -> bool:

@@ -18,7 +18,6 @@ from .. import checks
 from ..arrays.array import Array
 from ..arrays.files import load_array, writable_array_path
 from ..calibration.corrector import Corrector
-from ..calibration.files import load_calibrations
 from ..calibration.measuring import Measuring
 from ..calibration.progress import STEP, SweepInProgress, conclude, planned_angles, plot_path
 from ..calibration.takes import Take, check_belongs, save_takes, take_from, takes_path
@@ -27,7 +26,7 @@ from ..locating.tables import parse_degrees, read_table
 from .array import picture_path
 from .listening import ask, channel_of, listening, recorded_measurements
 from .serving import positions
-from .sources import Input, open_input
+from .sources import Input, open_input, require_calibration
 
 DRIVE_TAKE_SECONDS = 0.4  # long enough for a moving car to see through a fade
 
@@ -62,8 +61,7 @@ def sweep(args: argparse.Namespace) -> None:
 
 
 def _corrector(source: Input, files: str | Path | None) -> Corrector:
-    if files:
-        load_calibrations(files, source.array.elements)  # here a missing file is a mistake, not one still to be made
+    require_calibration(files)
     return Corrector(source.array.with_pattern(None), files)
 
 
@@ -117,8 +115,8 @@ def _takes_of_recording(args: argparse.Namespace, source: Input, rows: list[Row]
     """A take that cannot be used is named, and left out."""
     assert source.recording
     rows = sorted(rows, key=lambda row: row.start)
-    if rows[-1].start and not source.sample_rate:
-        raise ParameterError(f"{rows[-1].name} has a start in seconds, and its recording no rate: add --sample-rate")
+    if rows[-1].start:
+        source.require_rate(f"the start of {rows[-1].name}")
     starts = [round(row.start * (source.sample_rate or 0)) for row in rows]
     if starts[-1] >= source.recording.length:
         raise ParameterError(f"{rows[-1].name} starts after its recording ends: give the start in seconds")
@@ -178,10 +176,9 @@ def _takes_of_drive(args: argparse.Namespace) -> tuple[Array, list[Take], list[s
 
     latitude, longitude, *_ = parse_place(args.transmitter)
     source, route = open_input(args, args.source), positions(args)
+    source.require_rate("--transmitter")
     recording, rate = source.recording, source.sample_rate
-    assert recording
-    if not rate:
-        raise ParameterError(f"{recording.name} gives no sample rate: add --sample-rate")
+    assert recording and rate
     if not route and not recording.placement:
         raise ParameterError(f"{recording.name} holds no positions: add --position with the drive's track")
     if route and not recording.start.rx_time:

@@ -33,7 +33,7 @@ class Windowing:
         averaging: Windows in each covariance.
         remove_dc: Whether to remove the receivers' offsets.
         seconds: Window length in time, in place of ``snapshots``.
-        channel: The band to use, if not all of it.
+        channel: The band to use, if not all of it. One with no sample rate follows the ``rx_rate`` tags.
     """
 
     def __init__(
@@ -52,6 +52,7 @@ class Windowing:
         self._averaging = averaging
         self._timeline, self._rate = Timeline(start), start.rx_rate
         self.channel: Channel | None = None
+        self._stated = channel if channel and channel.sample_rate else None
         self._filter: ChannelFilter | None = None
         self._decimation = self._least_decimation = 1
         self.offset = 0
@@ -60,7 +61,7 @@ class Windowing:
         self._positions: deque[tuple[int, tuple[float, ...]]] = deque(maxlen=POSITIONS_KEPT)
         if channel:
             self.select(channel)
-        else:
+        if not self._filter:
             self._rebuild()
 
     @property
@@ -79,7 +80,10 @@ class Windowing:
         which a covariance does not mind, and a narrower one is oversampled, which the estimator is told. Only a far
         narrower one is decimated further.
         """
-        if self.channel is None:
+        if not channel.sample_rate:
+            self.channel = channel
+            return
+        if self.channel is None or self.channel.sample_rate != channel.sample_rate:
             self._least_decimation, self._rate = channel.decimation, channel.sample_rate
         self._decimation = max(self._least_decimation, channel.decimation // MOST_OVERSAMPLING)
         self.channel, self._filter = channel, ChannelFilter(self.channels, channel.taps(), self._decimation)
@@ -87,11 +91,8 @@ class Windowing:
 
     def take_tags(self, tags: StreamTags) -> None:
         """Take in the tags on the next sample."""
-        if tags.rx_rate and self.channel and not math.isclose(tags.rx_rate, self.channel.sample_rate, rel_tol=1e-3):
-            raise ParameterError(
-                f"the stream runs at {tags.rx_rate:.9g} S/s, not {self.channel.sample_rate:.9g}: "
-                "correct the sample rate"
-            )
+        if self._stated:
+            self._stated.check_rate(tags.rx_rate)
         if tags.overdrive is not None:
             self._overdriven_until = math.inf if tags.overdrive else min(self._overdriven_until, self.offset)
         if tags.calibrated is not None:
@@ -99,7 +100,10 @@ class Windowing:
         if tags.position is not None:
             self._positions.append((self.offset, tags.position))
         broken = self._timeline.update(self.offset, tags)
-        if tags.rx_rate not in (None, self._rate) and not self.channel and (broken or not self._fed):
+        new_rate = tags.rx_rate not in (None, self._rate) and not self._stated and (broken or not self._fed)
+        if new_rate and self.channel:
+            self.select(self.channel.at(tags.rx_rate))
+        elif new_rate:
             self._rate = tags.rx_rate
             self._rebuild()
         elif broken:
@@ -119,8 +123,9 @@ class Windowing:
         Returns:
             Samples taken, covariances written, and the index in ``out`` at which each run of them starts.
         """
-        if self.snapshots is None:
-            raise ParameterError("a window in seconds needs the sample rate: give it, or tag the stream with rx_rate")
+        if not self._rate and (self.channel or self._seconds):
+            what = "a channel" if self.channel else "a window in seconds"
+            raise ParameterError(f"{what} needs the sample rate: give it, or tag the stream with rx_rate")
         taken = made = 0
         runs: list[tuple[int, WindowRun]] = []
         while taken < len(streams[0]) and made < len(out):
