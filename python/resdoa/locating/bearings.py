@@ -74,6 +74,7 @@ def window_bearings(
         seen = np.stack([seen, mirrored], axis=2).reshape(len(seen), 2 * seen.shape[1])
     bearings = np.full((len(windows), 1 + MOST_ALTERNATIVES), np.nan, np.float32)
     bearings[:, : seen.shape[1]] = wrap(seen + headings)
+    snr_db = np.where(np.isfinite(snr_db), snr_db, np.nan)
     levels = snr_db[windows, sources]
     strongest = np.fmax.reduce(snr_db, axis=1, initial=-np.inf)[windows]
     return make_bearings(

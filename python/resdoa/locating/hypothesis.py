@@ -124,6 +124,7 @@ class Hypothesis:
         return float(sums @ sightings.stretches @ sums / (self.weights @ scores**2 + 1e-9))
 
     def refine(self, rounds: int) -> "Hypothesis":
+        """Fit for up to so many ``rounds``, then weigh the evidence by Laplace's approximation."""
         for _ in range(rounds * (not self._settled)):
             moved, leverages = self._move()
             self._expect()
@@ -152,14 +153,12 @@ class Hypothesis:
             scales = usual_scales * np.float32(np.exp(offset))
             ratios = np.add.reduceat(odds * model.direct_density(misses, scales), problem.firsts, axis=1)
             likelihoods = np.log(1 + ratios) @ self._place_weights
-            by_scale.append(
-                likelihoods
-                - 0.5 * ((self.scale_terms[0] + offset - SCALE_MEANS[0]) / self.problem.scale_spreads[0]) ** 2
-            )
+            surprise = (self.scale_terms[0] + offset - SCALE_MEANS[0]) / problem.scale_spreads[0]
+            by_scale.append(likelihoods - 0.5 * surprise**2)
         biases = self.biases + shifts
         priors = model.log_student(biases / problem.repeated.spreads).sum(axis=1) + sightings.log_prior(spots)
         priors += biases @ self._known_pull - 0.5 * np.sum(biases @ self._known * biases, axis=1)
-        priors -= 0.5 * np.sum(((self.scale_terms - SCALE_MEANS) / self.problem.scale_spreads)[1:] ** 2)
+        priors -= 0.5 * np.sum(((self.scale_terms - SCALE_MEANS) / problem.scale_spreads)[1:] ** 2)
         priors -= np.log1p(np.add.reduceat(self._odds * sightings.choices, problem.firsts)) @ self._place_weights
         priors -= 0.5 * np.sum(((self.odds_terms - ODDS_MEANS) / ODDS_SPREADS) ** 2)
         return logsumexp(by_scale, axis=0) + log_step + priors + self._range_law(ranges)[0] + self._rhythm()
@@ -194,6 +193,7 @@ class Hypothesis:
         prior_slope = bias_precisions * self.biases + self._known @ self.biases - self._known_pull
         fall_odds = self._range_law(np.maximum(np.abs(probes[:, None] - sightings.points), 1))[0]
         step = -covariance @ (own_slope + np.r_[(fall_odds[0] - fall_odds[1:]) / NUDGE, prior_slope])
+        # What the sightings say of the biases wherever the spot is: the Schur complement.
         through_spot = seen[2:, :2] @ np.linalg.inv(seen[:2, :2])
         self._shown = seen[2:, 2:] - through_spot @ seen[:2, 2:]
         self._shown_pull = self._shown @ self.biases - own_slope[2:] + through_spot @ own_slope[:2]

@@ -60,7 +60,7 @@ class Table:
         return self._read(name, lambda text: ["false", "true"].index(text.lower()), "write true or false")
 
     def error(self, row: int | np.integer, name: str, remedy: str) -> FileFormatError:
-        cell = self.texts(name)[row]
+        cell = self.texts(name)[int(row)]
         return FileFormatError(f"{self.path}, line {self.lines[row]}: cannot use the {name} {cell!r}: {remedy}")
 
     def _read(self, name: str, parse: Callable[[str], float], remedy: str) -> np.ndarray:

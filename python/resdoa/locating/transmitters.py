@@ -23,6 +23,7 @@ LEAST_SHARE = 0.2  # of the first transmitter's support; a reflector seldom has 
 SURE_SHARE = 0.5  # of the greatest evidence
 USUAL_REDUNDANCY, LEAST_REDUNDANCY, SURE_SUPPORT = 0.3, 0.2, 15.0
 CLEAR_WORTH, BIASED_SCALE = 1.4, np.radians(12.0)
+CAPTURE_SCALES, CAPTURE_MARGINS = np.radians([7.0, 15.0]), (1.0, 1.6)
 
 Reading = list[Hypothesis]  # transmitters that together explain the sightings
 
@@ -43,7 +44,7 @@ def find_transmitters(sightings: Sightings) -> list[tuple[Posterior, float]]:
         posterior = Posterior(_final_hypotheses(transmitter, others, firsts))
         # Two stations that hear two steady transmitters cannot tell which pair of crossings is the true one.
         doubts = [min(abs(other.point - posterior.point) for other in reading) for reading in tied if others]
-        radius = posterior.radius() + max(doubts, default=0.0)
+        radius = posterior.radius() * _capture_margin(posterior.best) + max(doubts, default=0.0)
         found.append((transmitter.evidence < SURE_SHARE * surest, radius, posterior))
     return [(posterior, radius) for _, radius, posterior in sorted(found, key=lambda entry: entry[:2])]
 
@@ -97,6 +98,12 @@ def _is_another(candidate: Hypothesis, reading: Reading) -> bool:
     # Two lines are enough where every other station sees it too, if only behind an earlier transmitter.
     heard_everywhere = np.bincount(sightings.places, candidate.aligned(HEARD_SCALES)).all() and candidate.support > 1.2
     return candidate.evidence > (-1 if heard_everywhere else LEAST_EVIDENCE)
+
+
+def _capture_margin(transmitter: Hypothesis) -> float:
+    """Where a drive's misses are wide throughout, a reflector may have captured the fit, which no miss can show."""
+    scales = transmitter.scales[transmitter.problem.sightings.driving & (transmitter.direct > 0.5)]
+    return float(np.interp(np.median(scales), CAPTURE_SCALES, CAPTURE_MARGINS)) if len(scales) else 1.0
 
 
 def _evidence(reading: Reading) -> float:
