@@ -113,21 +113,19 @@ def _serve_band(listener: socket.socket, protocol: int) -> None:
 
 
 def survey_load() -> Iterator[str]:
-    rows = []
-    for protocol in (2, 1):
-        with socket.create_server(("127.0.0.1", 0)) as listener:
-            server = multiprocessing.get_context("spawn").Process(
-                target=_serve_band, args=(listener, protocol), daemon=True
-            )
+    rows, processes = [], multiprocessing.get_context("spawn")
+    for protocol in (1, 2):
+        with socket.create_server(("127.0.0.1", 0)) as listener, processes.Pool(1) as client:  # its memory is its own
+            server = processes.Process(target=_serve_band, args=(listener, protocol), daemon=True)
             server.start()
-            source = resdoa.kraken_source(protocol=protocol, port=listener.getsockname()[1])
-        rows.append([protocol, *_load_behind(source)])
-        server.kill()
+            rows.append([protocol, *client.apply(_load_behind, (protocol, listener.getsockname()[1]))])
+            server.kill()
     columns = ["protocol", "of one core", "MB", "frames lost"]
     yield table("A KrakenSDR at 2.4 MS/s through the survey, tracker, locator and live page", columns, rows)
 
 
-def _load_behind(source: gr.basic_block) -> list[object]:
+def _load_behind(protocol: int, port: int) -> list[object]:
+    source = resdoa.kraken_source(protocol=protocol, port=port)
     top, survey, tracker = gr.top_block(), resdoa.survey(KRAKEN, position=(52.0, 5.0, 0.0)), resdoa.tracker()
     page = resdoa.map_server(KRAKEN, port=0)
     for channel in range(5):

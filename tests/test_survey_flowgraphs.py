@@ -70,6 +70,14 @@ def test_every_port_is_served_to_the_last_sample(samples, tmp_path):
     assert angles[:, angles.shape[1] // 4] == pytest.approx(30, abs=2) and np.isnan(angles[:, -10]).all()
 
 
+def test_a_stream_shorter_than_a_slab_is_surveyed(samples):
+    top, block = gr.top_block(), resdoa.survey(ARRAY, RATE, TUNED)
+    feed(top, samples[:, :20_000], block)
+    reports = inbox(top, block, "doa")
+    run(top)
+    assert [report["angles"][0] for report in reports()] == pytest.approx([30], abs=2)
+
+
 def test_a_scan_steps_a_source_and_finds_what_no_one_tuning_holds():
     sources = [
         resdoa.Source(angle, 5, "noise", bandwidth=20e3, frequency=f) for angle, f in ((20, 445.1e6), (-75, 446.2e6))

@@ -96,6 +96,8 @@ class survey(Block):
         self._retuned = checks.optional("frequency", frequency)
 
     def start(self) -> bool:
+        # The buffers are sized by now. With no output, the slow rate would hold back whatever is short of a long call.
+        self.set_relative_rate(1, 1)
         started = super().start()
         if self._waterfall.connected:
             self.surveyor.row_seconds = self.surveyor.row_seconds or ROW_SECONDS
@@ -108,6 +110,7 @@ class survey(Block):
                 self._publish(self.surveyor.finish())
         except Exception as error:
             self.fail(error)
+        self.ask_for_long_calls()
         return super().stop()
 
     def process(self, inputs: Sequence[np.ndarray], outputs: Sequence[np.ndarray]) -> int:
