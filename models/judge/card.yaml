@@ -4,22 +4,23 @@ elements: null
 readout:
   kind: judge
   gates:
-  - [2, 5.4]
-  - [3, 4.17]
-  - [4, 4.52]
-  - [5, 5.68]
-  - [8, 3.57]
-  - [12, 2.78]
-commands: [python train_model.py --recipe judge --samples 36000000]
-samples_seen: 36003840
+  - [2, 4.59]
+  - [3, 3.36]
+  - [4, 4.27]
+  - [5, 4.59]
+  - [8, 4.1]
+  - [12, 3.57]
+  - [24, 3.97]
+commands: [python train_model.py --recipe judge]
+samples_seen: 120000512
 weights: 66062
-scores: {validation_f: 0.9121}
+scores: {validation_f: 0.9188}
 recipe:
   version: 2
   array: any
   role: judge
   seed: 0
-  samples: 36000000
+  samples: 120000000
   minutes: null
   network:
     widths: [96]
@@ -28,6 +29,7 @@ recipe:
     branch_dropout: 0.0
     stage_dropout: 0.0
     initialiser: glorot
+    both_ways: false
     input_gain: 1.0
   optimiser: {name: muon, loss: cross-entropy, learning_rate: 0.005, weight_decay: 0.01, batch: 4096}
   scenes:
@@ -38,13 +40,13 @@ recipe:
     max_sources: null
     empty: 0.08
     close_pair: 0.06
-    echo: 0.14
+    echo: 0.17
     correlated_sources: 0.08
     oversampled: 0.22
     ideal: 0.25
     array_errors: 0.85
-    rough: 0.42
-    shadowing: 0.15
+    rough: 0.38
+    shadowing: 0.3
     nearby_metal: 0.1
     uneven_noise: 0.8
     ambient_noise: 0.1
@@ -56,4 +58,4 @@ recipe:
     smear: 0.15
     faults: 0.05
   departures: []
-sha256: 7faba6b6e635313954e8c2261c176569463f1896a50d6f99c0940991d4dd93ee
+sha256: d27bff10e0f1f7bc3772123c920c831643c56f920659604dea3ec66f163a1620
