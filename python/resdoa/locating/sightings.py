@@ -18,8 +18,7 @@ NARROWEST_PEAK, WIDEST_PEAK = 2.0, 12.0  # degrees rms over which a place's bear
 STANDING_METRES = 6.0  # places this close differ only by the GPS's wander
 SHADOW_METRES, SHADOW_SHARE = 50.0, 0.3  # how far errors are shared, and what share of their variance is
 STRETCH = 2.5  # in shadows: the distance over which misses are checked for going together more than that
-# People take bearings round where they think it is, so the transmitter is often near. A car hears it from anywhere.
-NEAR_CHANCE, NEAR_CHANCE_DRIVING, NEAR_SPANS = 0.8, 0.4, 2.0
+NEAR_CHANCE, NEAR_SPANS = 0.8, 2.0  # people take their bearings round where they think it is
 LEAST_ROVING_PLACES = 6.0  # independent places that it takes to learn a station's mounting error
 LEAST_SPAN_METRES, LEAST_REACH_METRES = 20.0, 100e3
 
@@ -104,8 +103,7 @@ class Sightings:
         radii = np.maximum(np.abs(spots), 1e-6)
         near = np.sinh(2 * radii) / NEAR_SPANS**2 / (1 + (np.sinh(radii) / NEAR_SPANS) ** 2) ** 2
         anywhere = np.tanh(radii) / np.log(np.cosh(self.rim))
-        chance = NEAR_CHANCE_DRIVING if self.driving.any() else NEAR_CHANCE
-        share = chance * (1 - LEAST_SPAN_METRES / self.span)  # one who has not moved has not shown the scale
+        share = NEAR_CHANCE * (1 - LEAST_SPAN_METRES / self.span)  # one who has not moved has not shown the scale
         density = (share * near + (1 - share) * anywhere) / (2 * np.pi * radii)
         return np.where(radii <= self.rim * 1.0001, np.log(density), -np.inf)
 

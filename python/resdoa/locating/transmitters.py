@@ -23,7 +23,7 @@ LEAST_SHARE = 0.2  # of the first transmitter's support; a reflector seldom has 
 SURE_SHARE = 0.5  # of the greatest evidence
 USUAL_REDUNDANCY, LEAST_REDUNDANCY, SURE_SUPPORT = 0.3, 0.2, 15.0
 CLEAR_WORTH, BIASED_SCALE = 1.4, np.radians(12.0)
-CAPTURE_SCALES, CAPTURE_MARGINS = np.radians([7.0, 15.0]), (1.0, 1.6)
+CAPTURE_SCALES, CAPTURE_MARGINS = np.radians([7.0, 15.0]), (1.0, 1.7)
 
 Reading = list[Hypothesis]  # transmitters that together explain the sightings
 
@@ -44,7 +44,7 @@ def find_transmitters(sightings: Sightings) -> list[tuple[Posterior, float]]:
         posterior = Posterior(_final_hypotheses(transmitter, others, firsts))
         # Two stations that hear two steady transmitters cannot tell which pair of crossings is the true one.
         doubts = [min(abs(other.point - posterior.point) for other in reading) for reading in tied if others]
-        radius = posterior.radius() * _capture_margin(posterior.best) + max(doubts, default=0.0)
+        radius = posterior.radius() * _capture_margin(posterior.best) ** _shown(transmitter) + max(doubts, default=0.0)
         found.append((transmitter.evidence < SURE_SHARE * surest, radius, posterior))
     return [(posterior, radius) for _, radius, posterior in sorted(found, key=lambda entry: entry[:2])]
 
@@ -100,6 +100,11 @@ def _is_another(candidate: Hypothesis, reading: Reading) -> bool:
     return candidate.evidence > (-1 if heard_everywhere else LEAST_EVIDENCE)
 
 
+def _shown(transmitter: Hypothesis) -> float:
+    """From 0 to 1, how far to believe what its misses show. A few sightings show little."""
+    return transmitter.support / (transmitter.support + SURE_SUPPORT)
+
+
 def _capture_margin(transmitter: Hypothesis) -> float:
     """Where a drive's misses are wide throughout, a reflector may have captured the fit, which no miss can show."""
     scales = transmitter.scales[transmitter.problem.sightings.driving & (transmitter.direct > 0.5)]
@@ -115,11 +120,10 @@ def _final_hypotheses(transmitter: Hypothesis, others: list[Hypothesis], rivals:
     problem = transmitter.problem
     odds = [hypothesis.direct / (1.001 - hypothesis.direct) for hypothesis in (transmitter, *others)]
     weights = problem.sightings.weights * np.clip(2 * (1 + odds[0]) / (1 + sum(odds)) - 0.5, 0, 1)
-    shown = transmitter.support / (transmitter.support + SURE_SUPPORT)
-    redundancy = (max(transmitter.redundancy(), LEAST_REDUNDANCY) / USUAL_REDUNDANCY) ** shown
+    redundancy = max(transmitter.redundancy(), LEAST_REDUNDANCY) / USUAL_REDUNDANCY
     # Where misses are wide, a reflector is pulling the bearings one way for a long stretch. That does not average out.
     clearness = CLEAR_WORTH / (1 + (transmitter.scales / BIASED_SCALE) ** 2)
-    worth = np.where(problem.sightings.driving, clearness, 1) / redundancy
+    worth = (np.where(problem.sightings.driving, clearness, 1) / redundancy) ** _shown(transmitter)
     begun = [transmitter] if others else rivals
     again = [Hypothesis(problem, weights, old.spot, old.mountings, others, worth) for old in begun]
     return _contenders(again, LAST_ROUNDS, RIVAL_NATS)
