@@ -141,4 +141,11 @@ def test_evaluate_makes_the_papers_experiments(tmp_path, capsys):
     printed = capsys.readouterr().out
     assert all(f"Fig. {name}" in printed for name in ("3a", "3b", "4a", "4b")) and (tmp_path / "paper.png").exists()
     sweep = next(line for line in printed.splitlines() if line.startswith("| F "))
-    assert float(sweep.split("|")[2]) > 0.85
+    assert float(sweep.split("|")[2]) > 0.99
+
+
+@pytest.mark.parametrize("angles", [[-33], [-50, 4, 29]])
+def test_paper_b_does_not_take_a_loud_source_for_several(angles):
+    out = resdoa.Estimator(ARRAY, "paper-b").estimate(covariances(samples(ULA8, angles, 15, 25_000)))
+    assert (out.counts == len(angles)).all()
+    assert np.sort(out.angles)[:, : len(angles)] == pytest.approx(np.tile(angles, (50, 1)), abs=0.3)

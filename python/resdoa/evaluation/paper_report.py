@@ -103,7 +103,7 @@ def paper_report(models: list[str], windows: int, seed: int, folder: Path | None
     yield table(
         f"Fig. 3b: six sources, the sweep made {len(sweep) // len(SIX_SOURCES)} times",
         ["", *entrants],
-        [["F", *(s.f for s in on_bins(swept, sweep))]],
+        [["F", *(f"{s.f:.4f}" for s in on_bins(swept, sweep))]],
     )
 
     pairs = rng.uniform(-VALIDATION_LIMIT, VALIDATION_LIMIT, (windows, 2))

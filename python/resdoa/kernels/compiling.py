@@ -64,7 +64,7 @@ class _Announcer(event.Listener):
     def on_start(self, started: Any) -> None:
         if not self.announced and started.data["dispatcher"].py_func.__module__.startswith(__name__.rsplit(".", 2)[0]):
             self.announced = True
-            log.warning("compiling kernels for this processor; this happens once and takes up to half a minute")
+            log.warning("compiling kernels for this processor; this takes up to half a minute, once for each feature")
 
     def on_end(self, ended: Any) -> None:
         pass

@@ -25,6 +25,7 @@ RIVALS = (
     (SUBSPACE, 1),
 )
 SAME_SOURCE = 0.6  # radians rms, a third of a beamwidth: a neighbour further off is another source
+TEST_SCORE = 2.5  # standard deviations of chi-squared that a true model stays within
 WIDEST_SCALE = 0.5  # radians rms
 
 _bartlett_scale = routine(bartlett_scale)
@@ -58,18 +59,22 @@ class Pool(NamedTuple):
 
 
 class Evidence(NamedTuple):
-    """A ``pool``, and for each of its candidates:
+    """A ``pool``, and what is known of it.
 
     Attributes:
         inputs: [C, F] for the judge.
         scales: [C, 2] rough standard errors along the tangents, which the judge corrects.
         offsets: [C, neighbours, 2] the way to each neighbour along the tangents; 0 where there is none near.
+        bounds: [C, 2] the Cramer-Rao bounds along the tangents.
+        holds: [H] whether a hypothesis of independent sources passes the chi-squared test.
     """
 
     pool: Pool
     inputs: np.ndarray
     scales: np.ndarray
     offsets: np.ndarray
+    bounds: np.ndarray
+    holds: np.ndarray
 
 
 def gather_evidence(case: Case, hypotheses: list[Hypotheses], searched: bool) -> Evidence:
@@ -87,7 +92,9 @@ def gather_evidence(case: Case, hypotheses: list[Hypotheses], searched: bool) ->
     index[pool.windows, pool.kinds, counts] = np.arange(len(counts))
     candidates, likelihood = len(pool.sources), case.likelihood
     inputs = np.empty((candidates, INPUT_COUNT), np.float32)
-    evidence = Evidence(pool, inputs, np.empty((candidates, 2)), np.zeros((candidates, len(NEIGHBOURS), 2), np.float32))
+    scales, bounds = np.empty((2, candidates, 2))
+    offsets = np.zeros((candidates, len(NEIGHBOURS), 2), np.float32)
+    evidence = Evidence(pool, inputs, scales, offsets, bounds, np.empty(len(counts), bool))
     known = _Known(likelihood.eigen.values, likelihood.settings, case.statistics, case.ranks, index)
     _gather(likelihood.manifold, known, case.proposals, searched, evidence, inputs.view(INPUTS)[:, 0])
     normalise(inputs)
@@ -112,12 +119,14 @@ def _gather(manifold: Any, known: Any, proposals: Any, searched: bool, evidence:
         _describe_window(manifold, known, proposals, window, rows[first])
         _describe_hypothesis(manifold.dimensions, known, pool, h, rows[first])
         _compare_counts(manifold.dimensions, known, pool, h, rows[first])
+        most = 1 + TEST_SCORE * np.sqrt(2) / known.values.shape[1]  # there are nearly L^2 degrees of freedom
+        evidence.holds[h] = pool.kinds[h] == INDEPENDENT and rows[first].dispersion_same < most
         rows[first].searched = 1 + searched
         rows[first].over_proposal = 2.0 ** (end - first - proposals.counts[window]) if proposals.counts[window] else 1.0
         for c in range(first + 1, end):
             rows[c] = rows[first]
         for c in range(first, end):
-            _describe_candidate(manifold, known, pool, h, c, rows[c], evidence.scales)
+            _describe_candidate(manifold, known, pool, h, c, rows[c], evidence)
             _find_neighbours(manifold.metric, known, proposals, h, c, rows[c], evidence)
 
 
@@ -194,7 +203,7 @@ def _compare_counts(dimensions: int, known: Any, pool: Any, h: int, row: Any) ->
 
 
 @short_routine
-def _describe_candidate(manifold: Any, known: Any, pool: Any, h: int, c: int, row: Any, scales: Any) -> None:
+def _describe_candidate(manifold: Any, known: Any, pool: Any, h: int, c: int, row: Any, evidence: Any) -> None:
     window, source, residue = pool.windows[h], pool.sources[c], pool.fits[h].residue
     n, count, snapshots = known.values.shape[1], pool.firsts[h + 1] - pool.firsts[h], known.settings[window, 1]
     noise, tail = residue / (n - count), _tail(known.values[window], count)
@@ -205,10 +214,14 @@ def _describe_candidate(manifold: Any, known: Any, pool: Any, h: int, c: int, ro
     row.outside, row.outside_next, row.inside_first = source.outside, source.outside_next, 1 - source.outside_first
 
     # The residue beyond the eigenvalues' tail is array error: one draw, however long the window is.
-    draws = np.sqrt(1 / snapshots + max(1 - tail / residue, 0.0))
+    scales, draws = evidence.scales, np.sqrt(1 / snapshots + max(1 - tail / residue, 0.0))
     scales[c, 0] = min(WIDEST_SCALE / source.rate, 1.0, source.error * draws + 1e-7)
     scales[c, 1] = min(WIDEST_SCALE / source.rise_rate, 1.0, source.rise_error * draws + 1e-7)
-    row.bound, row.rate = source.error * source.rate / np.sqrt(snapshots), source.rate
+    evidence.bounds[c, 0], evidence.bounds[c, 1] = (
+        source.error / np.sqrt(snapshots),
+        source.rise_error / np.sqrt(snapshots),
+    )
+    row.bound, row.rate = evidence.bounds[c, 0] * source.rate, source.rate
     row.scale, row.rise_scale = scales[c, 0] * source.rate, scales[c, 1] * source.rise_rate
     inside = (1 - np.sqrt(source.x**2 + source.y**2)) * manifold.sharpness
     row.inside_rim, row.outside_rim = inside, -inside

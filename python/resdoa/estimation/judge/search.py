@@ -17,8 +17,8 @@ MOST_SOURCES = 16
 SCATTER_LEVEL, CLEAR_STEP = 0.01, 3.0
 # Shares of the signal that a fit must leave unexplained before a first and a second echo are tried.
 ECHO_SHARES = (0.003, 0.02)
-LEAST_GAIN = 7.0  # chi-squared that a further source must promise; noise promises as much in about one window of ten
-WORTH_TRYING = 0.25  # and the share of the excess misfit that it must promise
+LEAST_GAIN = 7.0  # chi-squared that a further source must be expected to remove; noise offers as much one time in ten
+WORTH_TRYING = 0.25  # and the share of the excess misfit that this must be
 DOUBTFUL = 25.0  # a power's squared standard score, under which dropping its source is tried
 
 

@@ -31,7 +31,9 @@ def merge_smeared(found: Directions, bandwidths: Any, sharpness: float) -> None:
                     apart += (vectors[i, axis] - vectors[j, axis]) ** 2
                     length += vectors[j, axis] ** 2
                 variance = apart * share * (1 - share)
-                if variance < length * (bandwidths[window] / 2) ** 2 and apart < (SAME_BEAM / sharpness) ** 2:
+                smear = np.sqrt(length) * bandwidths[window] / 2
+                allowed = smear + min(smear, errors[i, 0] + errors[j, 0])  # a pair that barely shows is placed too wide
+                if variance < allowed**2 and apart < (SAME_BEAM / sharpness) ** 2:
                     count, found.fit[window] = count - 1, np.nan
                     for axis in range(3):
                         vectors[j, axis] += share * (vectors[i, axis] - vectors[j, axis])

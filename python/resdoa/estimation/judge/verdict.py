@@ -34,6 +34,7 @@ DISTRUST = 0.5
 UNTESTED = 0.25
 # A fit that needs a candidate not worth reporting often mistakes an antenna's error for an echo, and so pays a little.
 DROPPED_WEIGHT = 0.5
+LIKELIHOOD_BONUS = 0.15  # expected hits; where its model holds, maximum likelihood is the most precise fit there is
 PRECISION_BONUS = 0.01  # for each factor e of error, so that of two sure hypotheses the sharper wins
 # A first hypothesis is spared the search at these log-odds of being complete, if each hit is that much surer still.
 SURE, HIT_MARGIN = 2.0, 2.0
@@ -76,6 +77,7 @@ def decide(evidence: Evidence, outputs: np.ndarray, verdict: Verdict) -> None:
                 worth[c] -= DISTRUST * (1 - pool.fits[h].quality) + UNTESTED / spare**2 * (source.power == weakest)
             value, likeliest = value + max(worth[c], DROPPED_WEIGHT * worth[c]), max(likeliest, worth[c])
         value += (1 - DROPPED_WEIGHT) * min(likeliest, 0.0)  # a signal always gets one direction
+        value += LIKELIHOOD_BONUS * evidence.holds[h]
         if value > best_value[pool.windows[h]]:
             best[pool.windows[h]], best_value[pool.windows[h]] = h, value
 
@@ -109,8 +111,11 @@ def _write_source(evidence: Any, outputs: Any, c: int, trust: float, vector: Any
     vector[0] = source.x + across * source.across_x + rise * source.rise_x
     vector[1] = source.y + across * source.across_y + rise * source.rise_y
     vector[2] = source.z + rise * source.rise_z
-    errors[0] = evidence.scales[c, 0] * np.exp(outputs[c, LOG_ERROR])
-    errors[1] = evidence.scales[c, 1] * np.exp(outputs[c, LOG_RISE_ERROR])
+    for which in range(2):
+        # No estimate beats the bound, unless that is so wide that knowing the source is in the beam says more.
+        bound = evidence.bounds[c, which]
+        floor = bound if bound * (source.rise_rate if which else source.rate) < HIT / 2 else 0.0
+        errors[which] = max(evidence.scales[c, which] * np.exp(outputs[c, LOG_ERROR + which]), floor)
 
 
 @routine

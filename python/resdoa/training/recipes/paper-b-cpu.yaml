@@ -1,4 +1,4 @@
-# Case B of Liu (2020) for hours on a CPU instead of twenty GPU-hours. This makes the shipped model paper-b.
+# Case B of Liu (2020) for hours on a CPU instead of twenty GPU-hours. The first part of paper-b's training.
 version: 2
 array: ula:8:0.5wl
 samples: 176000000
