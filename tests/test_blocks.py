@@ -110,8 +110,12 @@ def test_covariances_are_row_major_and_gr_doa_s_can_be_read():
 
 
 def test_averaging_narrows_the_error_bars():
-    _, reports = find(samples(ULA8, [20], 0, 5000), resdoa.direction_finder(text(ULA8), averaging=4))
-    assert len(reports) == 10 and reports[-1]["sigmas"][0] == pytest.approx(reports[0]["sigmas"][0] / 2, rel=0.3)
+    x = samples(ULA8, [20], 0, 20_000)
+    single, averaged = (
+        [report["sigmas"][0] for report in find(x, resdoa.direction_finder(text(ULA8), averaging=count))[1]]
+        for count in (1, 4)
+    )
+    assert len(averaged) == 40 and np.median(averaged) == pytest.approx(np.median(single) / 2, rel=0.3)
 
 
 def test_an_error_inside_a_block_ends_the_flowgraph(caplog):

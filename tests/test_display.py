@@ -51,6 +51,14 @@ def widget():
     return BearingWidget(ALL_ROUND, "", 20)
 
 
+def test_a_line_s_dial_opens_all_round_for_a_source_that_a_sector_puts_behind_it():
+    widget = BearingWidget((-90.0, 90.0), "", 20)
+    show(widget, 0, [[90, NAN]])
+    assert widget.dial.field_of_view == (-90, 90)
+    show(widget, 1, [[170, NAN]])
+    assert widget.dial.rect().contains(widget.dial.point(170, 1).toPoint()) and widget.history.viewRange()[1][1] > 170
+
+
 def test_a_burst_keeps_its_bearing_with_its_age(widget):
     steady, both = [20, NAN], [20, -100]
     assert show(widget, 0, [steady, both, both, steady]) == ["-100.0° ±0.5\n10 dB", "20.0° ±0.5\n10 dB"]

@@ -16,7 +16,7 @@ from gnuradio.resdoa.arrays.pattern import Pattern
 from gnuradio.resdoa.blocks.survey_messages import TRANSMISSIONS, table_to_pmt
 from gnuradio.resdoa.locating.route import Route
 from gnuradio.resdoa.recordings import metadata_file
-from gnuradio.resdoa.recordings.annotating import annotate_recording
+from gnuradio.resdoa.recordings.metadata_edit import annotate_recording
 from gnuradio.resdoa.recordings.sigmf_writer import SigmfWriter
 from gnuradio.resdoa.streams.reports import Reports
 from gnuradio.resdoa.streams.tags import StreamTags, Time

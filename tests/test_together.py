@@ -10,6 +10,7 @@ from air import RATE, TUNED, Air
 from flowgraphs import feed, listen, run, running, wait_for
 from gnuradio import blocks, gr, resdoa
 from gnuradio.resdoa.cli.main import main
+from scenes import write_sigmf
 
 CIRCLE = "uca:5:0.2m"
 FIRST, SECOND = 433.92e6, 433.75e6
@@ -40,6 +41,40 @@ def test_a_calibration_on_a_decimating_kraken_survives_a_small_retune_and_names_
     assert [line["angles"][0] for line in near] == pytest.approx([40] * 4, abs=1)
     assert "<!-- seconds -->" in (tmp_path / "a.svg").read_text()
     assert not any(line["calibrated"] for line in far) and "it is for 433.82 MHz" in caplog.text
+
+
+def test_a_heading_outranks_the_one_in_a_recording(tmp_path, capsys):
+    place = {"core:geolocation": {"type": "Point", "coordinates": [-3.25, 48.5]}, "spatial:aperture_azimuth": 10}
+    captures = [{"core:sample_start": 0, "core:frequency": TUNED} | place]
+    take = write_sigmf(tmp_path / "take", Air({FIRST: 40})(TUNED, 30_000, 0), captures, core_sample_rate=RATE)
+    for words in (["estimate", "--windows", 1], ["survey"]):
+        first = lines_of(capsys, *words, take, "--array", CIRCLE, "--heading", 90)[0]
+        assert (first["latitude"], first["heading"]) == (48.5, 90)
+
+
+def test_a_survey_names_a_dead_channel_and_gives_a_line_s_mirror(tmp_path, capsys, caplog):
+    """The line lies along the forward direction, as on a roof rail, and so looks to one side."""
+    rail = np.column_stack([np.linspace(-0.6, 0.6, 5), np.zeros(5)])
+    air, array = Air({FIRST: 120, SECOND: 50}, rail, reradiation=0.02), resdoa.CustomArray(positions_m=rail)
+    air.antennas.cables, air.gains[3] = (np.ones(5), np.zeros(5)), 0
+    take = write_sigmf(tmp_path / "take", air(TUNED, 400_000, 0), core_sample_rate=RATE)
+    lines = lines_of(capsys, "survey", take, "--array", array, "--frequency", TUNED, "--position", "48.5,-3.25,0")
+    assert sorted(line["angle"] for line in lines) == pytest.approx([50, 120], abs=2)
+    assert {line["mirror_axis"] for line in lines} == {180} and "channel 3 is dead" in caplog.text
+
+
+@pytest.mark.parametrize("length", [100, 40_001])
+def test_a_sweep_s_block_takes_a_finite_stream_to_its_end(tmp_path, length):
+    top, sweep = gr.top_block(), resdoa.antenna_sweep(CIRCLE, tmp_path / "mine.yaml", frequency=TUNED)
+    feed(top, np.ones((5, length), np.complex64), sweep)
+    run(top, 10)
+    assert sweep.nitems_read(0) == length
+
+
+def test_a_file_of_another_kind_is_named_for_what_it_is(tmp_path, capsys):
+    (tmp_path / "cables.yaml").write_text("version: 2\nentries: []\n")
+    assert main(["array", str(tmp_path / "cables.yaml")]) == 1
+    assert "this is a calibration" in capsys.readouterr().err
 
 
 def test_every_block_on_one_live_source_agrees_with_the_replay_of_its_recording(tmp_path, capfd):

@@ -14,9 +14,10 @@ import msgspec
 from ruamel.yaml import YAML, YAMLError
 from ruamel.yaml.constructor import SafeConstructor
 
-from .errors import FileFormatError
+from .errors import FileFormatError, ParameterError
 
 MAX_YAML_BYTES = 4 << 20
+PICTURE_SUFFIXES = (".png", ".svg", ".pdf")
 
 Document = TypeVar("Document")
 
@@ -24,7 +25,7 @@ Document = TypeVar("Document")
 def read_yaml(path: Path, schema: type[Document], version: int, complete: Callable[[dict], dict] = dict) -> Document:
     """Read a YAML mapping into ``schema``, refusing one whose ``version`` key is newer than ``version``.
 
-    ``complete`` fills in whatever the schema cannot default by itself.
+    ``complete`` fills in whatever the schema cannot default by itself, and may refuse another kind of file.
     """
     if path.stat().st_size > MAX_YAML_BYTES:
         raise FileFormatError(f"{path} is over {MAX_YAML_BYTES >> 20} MB, too large for a YAML file of this kind")
@@ -36,11 +37,21 @@ def read_yaml(path: Path, schema: type[Document], version: int, complete: Callab
         raise FileFormatError(f"{path} is not valid UTF-8 YAML: {' '.join(str(error).split())}") from None
     try:
         written_as = msgspec.convert(content, _Versioned, strict=False).version
+        content = complete(content)  # first, as another kind of file has versions of its own
         if written_as > version:
             raise FileFormatError(f"{path} has format version {written_as}, newer than {version}: upgrade gr-resdoa")
-        return msgspec.convert(complete(content), schema, strict=False)
+        return msgspec.convert(content, schema, strict=False)
     except msgspec.ValidationError as error:
         raise FileFormatError(f"{path}: {error}") from None
+
+
+def picture_path(path: Path) -> Path:
+    """``path``, if a figure can be saved there. Ask before the work that the figure is to show."""
+    if path.suffix.lower() not in PICTURE_SUFFIXES or not path.expanduser().parent.is_dir():
+        raise ParameterError(
+            f"cannot draw to {path}: give a {', '.join(PICTURE_SUFFIXES)} file in a folder that exists"
+        )
+    return path.expanduser()
 
 
 def write_yaml(path: Path, document: Any) -> None:

@@ -10,7 +10,7 @@ from .. import checks
 from ..arrays.directions import wrap
 from ..arrays.text import ArrayName, as_array
 from ..errors import ParameterError
-from .manifold import Manifold
+from .response_ring import ResponseRing
 from .separation import DYNAMIC_RANGE
 from .weights import WeightLearner
 
@@ -49,7 +49,7 @@ class Beam:
         self._learner = WeightLearner(self._array.elements)
         self._weights = self._fading_from = self._learner.weights
         self._elevation, self._learnt_angle = 0.0, 0.0
-        self._manifold: Manifold | None = None
+        self._ring: ResponseRing | None = None
         self.aim(angle, elevation)
         self.restart(frequency, sample_rate)
 
@@ -66,8 +66,8 @@ class Beam:
     def aim(self, angle: float, elevation: float = 0.0) -> None:
         """Turn to another direction, from the next hop on."""
         angle, elevation = checks.number("angle", angle), checks.number("elevation", elevation, -90, 90)
-        if round(elevation) != self._elevation:  # a tracked source would otherwise need a new manifold at every report
-            self._elevation, self._manifold = round(elevation), None
+        if round(elevation) != self._elevation:  # a tracked source would otherwise need a new ring at every report
+            self._elevation, self._ring = round(elevation), None
         self._angle = angle
 
     def restart(self, frequency: float | None, sample_rate: float | None, gains: np.ndarray | None = None) -> None:
@@ -77,7 +77,7 @@ class Beam:
         remembered = max(rate * MEMORY_SECONDS, FEWEST_KEPT) if rate else MOST_KEPT
         self._hop = int(max(rate * HOP_SECONDS, SHORTEST_HOP)) if rate else USUAL_HOP
         self._stride = math.ceil(remembered / MOST_KEPT)
-        self._frequency, self._gains, self._manifold = frequency, gains, None
+        self._frequency, self._gains, self._ring = frequency, gains, None
         self._memory: deque[np.ndarray] = deque(maxlen=round(remembered / self._hop))
         self._fade = (np.sin(np.pi / 2 * np.arange(self._hop) / self._hop) ** 2).astype(np.float32)
         self._pieces: list[np.ndarray] = []
@@ -120,7 +120,7 @@ class Beam:
         self._memory.append(latest)
         self._fresh_hops += 1
         fresh_share = min(self._fresh_hops / len(self._memory), 1)
-        has_turned = self._manifold is None or abs(wrap(self._angle - self._learnt_angle)) > NOTABLE_TURN_DEG
+        has_turned = self._ring is None or abs(wrap(self._angle - self._learnt_angle)) > NOTABLE_TURN_DEG
         if has_turned or fresh_share >= STALE_SHARE or self._is_surprising(latest):
             self._learn(fresh_share)
 
@@ -141,8 +141,8 @@ class Beam:
             self._learner.learn(samples, covariance, self._responses(), self._angle, fresh_share)
             self._weights = self._learner.weights
 
-    def _responses(self) -> Manifold:
-        if self._manifold is None:
-            ideal = Manifold.of(self._array, self._frequency, self._elevation)
-            self._manifold = ideal if self._gains is None else ideal.through(self._gains)
-        return self._manifold
+    def _responses(self) -> ResponseRing:
+        if self._ring is None:
+            ideal = ResponseRing.of(self._array, self._frequency, self._elevation)
+            self._ring = ideal if self._gains is None else ideal.through(self._gains)
+        return self._ring

@@ -15,7 +15,7 @@ from scipy import linalg
 from scipy.sparse.csgraph import connected_components
 
 from .independence import Leakage, measure_leakage
-from .manifold import Manifold, likeness, unit_columns
+from .response_ring import ResponseRing, likeness, unit_columns
 
 MAX_SOURCES = 12  # weaker ones count as noise; a step's cost grows as the sixth power
 # Eigenvalues, over the least. Receivers' noise floors differ by up to 6 dB, so between these only a signal that is
@@ -35,7 +35,7 @@ class Separation(NamedTuple):
     noise: float
 
 
-def separate(samples: np.ndarray, covariance: np.ndarray, manifold: Manifold) -> Separation:
+def separate(samples: np.ndarray, covariance: np.ndarray, ring: ResponseRing) -> Separation:
     """Separate ``samples`` [L, N], whose ``covariance`` is [L, L]."""
     basis, levels, noise = _signal_subspace(samples, covariance)
     count, colouring = len(levels), basis * np.sqrt(levels)
@@ -44,12 +44,12 @@ def separate(samples: np.ndarray, covariance: np.ndarray, manifold: Manifold) ->
     whitening = (basis / np.sqrt(levels)).conj().T
     whitened = whitening.astype(np.complex64) @ samples
     # Whitening magnifies errors towards the weak sources, so theirs are the best guesses. Pivoting takes them first.
-    mixing = linalg.qr(whitening @ _plane_waves_in(basis, manifold), pivoting=True)[0]
+    mixing = linalg.qr(whitening @ _plane_waves_in(basis, ring), pivoting=True)[0]
     for _ in range(MAX_STEPS):
         unmixing = np.linalg.inv(mixing)
         output_noise = (unmixing * noise / levels) @ unmixing.conj().T
         leakage = measure_leakage(unmixing.astype(np.complex64) @ whitened, output_noise)
-        step = _gauss_newton_step(leakage, colouring @ mixing, manifold)
+        step = _gauss_newton_step(leakage, colouring @ mixing, ring)
         size = float(np.linalg.norm(step, 2))
         mixing = mixing + mixing @ step * (LONGEST_STEP / max(size, LONGEST_STEP))
         mixing = mixing * np.linalg.norm(np.linalg.inv(mixing), axis=1)
@@ -91,39 +91,39 @@ def _is_gaussian(signal: np.ndarray) -> bool:
     return bool(abs(np.mean(powers**2) - 2 * powers.mean() ** 2) <= NOISE_KURTOSIS * powers.mean() ** 2)
 
 
-def _plane_waves_in(basis: np.ndarray, manifold: Manifold) -> np.ndarray:
+def _plane_waves_in(basis: np.ndarray, ring: ResponseRing) -> np.ndarray:
     """Responses [L, K] that together come nearest to spanning ``basis`` [L, K], by recursive MUSIC."""
-    rest, inside, chosen = manifold.responses, basis.conj().T @ manifold.responses, []
+    rest, inside, chosen = ring.responses, basis.conj().T @ ring.responses, []
     for _ in range(basis.shape[1]):
         fits = np.sum(np.abs(inside) ** 2, axis=0) / (np.sum(np.abs(rest) ** 2, axis=0) + LEAST_MISFIT)
         chosen.append(np.argmax(fits))
         found = unit_columns(inside[:, chosen[-1:]])
         shares = found.conj().T @ inside
         rest, inside = rest - basis @ found @ shares, inside - found @ shares
-    return manifold.responses[:, chosen]
+    return ring.responses[:, chosen]
 
 
-def _gauss_newton_step(leakage: Leakage, signatures: np.ndarray, manifold: Manifold) -> np.ndarray:
-    """The E [K, K] that best explains the ``leakage`` and brings ``signatures`` [L, K] to the manifold."""
+def _gauss_newton_step(leakage: Leakage, signatures: np.ndarray, ring: ResponseRing) -> np.ndarray:
+    """The E [K, K] that best explains the ``leakage`` and brings ``signatures`` [L, K] nearer the array's."""
     count = signatures.shape[1]
     entries = np.eye(count**2)[~np.eye(count, dtype=bool).ravel()].reshape(-1, count, count)
     moves = np.concatenate([entries, 1j * entries])  # one for each real unknown
     mirrored = moves.conj().transpose(0, 2, 1)
     leakage_slopes = leakage.by_own * moves[:, None] + leakage.by_other * mirrored[:, None]
-    misfits, misfit_slopes = _misfits(signatures, signatures @ moves, manifold)
+    misfits, misfit_slopes = _misfits(signatures, signatures @ moves, ring)
     slopes = np.hstack([leakage_slopes.reshape(len(moves), -1), misfit_slopes.reshape(len(moves), -1)]).view(float)
     targets = np.append(leakage.values, -misfits).view(float)
     amounts = np.linalg.solve(slopes @ slopes.T + np.eye(len(moves)), slopes @ targets)
     return np.tensordot(amounts, moves, 1)
 
 
-def _misfits(signatures: np.ndarray, changes: np.ndarray, manifold: Manifold) -> tuple[np.ndarray, np.ndarray]:
+def _misfits(signatures: np.ndarray, changes: np.ndarray, ring: ResponseRing) -> tuple[np.ndarray, np.ndarray]:
     """r = a / (m^H a) - m as [L, K], for each signature a and its nearest response m, and r's ``changes`` [P, L, K].
 
     Both are in units of the error to expect, which grows with the misfit itself: a wave with echoes has little say.
     """
-    nearest = manifold.likeness(signatures).argmax(axis=1)
-    responses, slopes = manifold.responses[:, nearest], manifold.slopes[:, nearest]
+    nearest = ring.likeness(signatures).argmax(axis=1)
+    responses, slopes = ring.responses[:, nearest], ring.slopes[:, nearest]
     gains = _dots(responses, signatures)
     misfits = signatures / gains - responses
     changes = (changes - signatures / gains * _dots(responses, changes)) / gains

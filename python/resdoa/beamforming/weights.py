@@ -7,7 +7,7 @@ in the matrix, so an error in a costs only its own small share, and never cancel
 
 import numpy as np
 
-from .manifold import Manifold, likeness, unit_columns
+from .response_ring import ResponseRing, likeness, unit_columns
 from .separation import separate
 
 MOST_DOUBT = 8.0  # four sigmas: a source further from the aim is nulled even when it is alone
@@ -29,31 +29,31 @@ class WeightLearner:
         self.weights, self.hears_source = np.zeros(elements, complex), False
         self._wanted = self._rivals = np.zeros((elements, 0), complex)
 
-    def learn(self, samples: np.ndarray, covariance: np.ndarray, manifold: Manifold, angle: float, pull: float) -> None:
+    def learn(self, samples: np.ndarray, covariance: np.ndarray, ring: ResponseRing, angle: float, pull: float) -> None:
         """Update from a window.
 
         Args:
             samples: [L, N].
             covariance: Theirs, [L, L], not all zero.
-            manifold: The array's responses.
+            ring: The array's responses.
             angle: The aim in degrees.
             pull: From 0 to 1, how far the source's gain moves from what it was to that of an average element.
         """
         live = covariance.diagonal().real > DEAD_SHARE * np.median(np.linalg.eigvalsh(covariance))
         if not live.all():
-            manifold, samples = manifold.through(live), samples * live[:, None]
+            ring, samples = ring.through(live), samples * live[:, None]
             # An unconnected channel would pass for the noise floor, so it is given the live channels' own.
             floor = np.linalg.eigvalsh(covariance[live][:, live])[0]
             covariance = covariance * np.outer(live, live) + np.diag(floor * ~live)
-        signatures, noise = separate(samples, covariance, manifold)
-        wanted, others = self._choose(signatures, manifold, angle)
+        signatures, noise = separate(samples, covariance, ring)
+        wanted, others = self._choose(signatures, ring, angle)
         weights = np.linalg.solve(others @ others.conj().T / noise + np.eye(len(live)), wanted)
         self.weights = self._matched(weights, wanted, pull)
 
-    def _choose(self, signatures: np.ndarray, manifold: Manifold, angle: float) -> tuple[np.ndarray, np.ndarray]:
+    def _choose(self, signatures: np.ndarray, ring: ResponseRing, angle: float) -> tuple[np.ndarray, np.ndarray]:
         """The signature [L] to pass, of unit length, and those [L, K] to null."""
-        remembered_doubt = manifold.doubts(self._wanted, angle).min(initial=np.inf)
-        doubts = manifold.doubts(signatures, angle)
+        remembered_doubt = ring.doubts(self._wanted, angle).min(initial=np.inf)
+        doubts = ring.doubts(signatures, angle)
         as_wanted = likeness(signatures, self._wanted).max(axis=1, initial=0)
         as_rival = likeness(signatures, self._rivals).max(axis=1, initial=0)
         doubts -= LOYALTY * (as_wanted > np.maximum(as_rival, SAME_SOURCE))
@@ -64,7 +64,7 @@ class WeightLearner:
             best = np.argmin(doubts)
             self._wanted, self._rivals = unit_columns(signatures[:, [best]]), np.delete(signatures, best, axis=1)
             return self._wanted[:, 0], self._rivals
-        return self._wanted[:, 0] if remembered_doubt < MOST_DOUBT else manifold.response(angle), signatures
+        return self._wanted[:, 0] if remembered_doubt < MOST_DOUBT else ring.response(angle), signatures
 
     def _matched(self, weights: np.ndarray, wanted: np.ndarray, pull: float) -> np.ndarray:
         """``weights`` scaled so that ``wanted`` keeps the phase, and most of the gain, that the last ones gave it."""

@@ -17,11 +17,12 @@ from ..errors import ModelError, ParameterError
 from ..estimation.estimates import SPECTRUM_POINTS, Estimates
 from ..estimation.estimator import LONGEST_CHUNK, Estimator
 from ..kernels.threads import in_threads
+from ..streams.bad_channels import BadChannelWatch
 from ..streams.dwells import DWELL_SECONDS, Dwell, Dwelling
 from ..streams.reports import Reports
 from ..streams.stamping import stamp
 from ..streams.tags import StreamTags, WindowRun
-from .base import Running
+from .base import Running, optional_positions
 from .messages import DOA, SPECTRUM, Pmt
 from .report_block import ReportPort, must_wait
 from .report_messages import reports_to_pmt
@@ -106,16 +107,12 @@ class angle_estimator(WindowBlock):
         ports = gr.py_io_signature(0, 2, [(np.float32, (elements - 1,)), (np.float32, (SPECTRUM_POINTS,))])
         dwell_seconds = checks.optional("dwell_seconds", dwell_seconds)
         self._dwelling = Dwelling(dwell_seconds) if dwell_seconds else None
-        self._positions = None
-        if position is not None and not (isinstance(position, str) and not position.strip()):
-            from ..locating.positions import open_positions
-
-            self._positions = open_positions(position)
+        self._positions = optional_positions(position)
         super().__init__(elements, ports, WindowRun(0, snapshots, snapshots, StreamTags()))
         self._tags, self._messages, self._column_major = tags, messages, column_major
         self._next_call = self._next_preview = 0.0
         self.refusal = ""
-        self._bad_windows, self._named = np.zeros(elements, int), np.zeros(elements, bool)
+        self._watch = BadChannelWatch(elements, PERSISTENTLY_BAD)
         self.listeners: list[Callable[[Reports], None]] = []
         self.set_min_output_buffer(0, ANGLE_BUFFER)
         self.set_min_output_buffer(1, SPECTRUM_BUFFER)
@@ -149,7 +146,8 @@ class angle_estimator(WindowBlock):
                 output[piece.start : piece.start + len(estimates)] = estimates.spectrum if port else estimates.angles
             self._report(estimates, piece, tagged=self._tags and bool(outputs))
             self._preview(estimates, piece)
-            self._watch_channels(estimates)
+            for warning in self._watch.warnings(estimates):
+                self.complain(warning)
         self.consume_each(count)
         return count
 
@@ -260,17 +258,6 @@ class angle_estimator(WindowBlock):
             self._doa.publish(reports, dictionaries)
         if reports.dwells:
             self._dwell.publish(reports.dwells)
-
-    def _watch_channels(self, estimates: Estimates) -> None:
-        """Warn once of each channel that stays bad. Windows with no source cannot clear a channel."""
-        if estimates.bad_channels is None and not self._bad_windows.any():
-            return
-        bad = 0 if estimates.bad_channels is None else estimates.bad_channels.sum(axis=0)
-        good = np.maximum(np.count_nonzero(estimates.counts) - bad, 0)
-        self._bad_windows = np.clip(self._bad_windows + bad - good, 0, PERSISTENTLY_BAD)
-        for channel in np.flatnonzero((self._bad_windows == PERSISTENTLY_BAD) & ~self._named):
-            self._named[channel] = True
-            self.complain(f"channel {channel} is dead or incoherent, and is left out: check its antenna and cable")
 
     def _preview(self, estimates: Estimates, piece: _Piece) -> None:
         if time.monotonic() < self._next_preview:

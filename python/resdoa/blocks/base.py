@@ -2,9 +2,10 @@
 """What every block here shares: it stays alive while connected, and no error in it hangs the flowgraph."""
 
 import logging
+import weakref
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, ExitStack
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pmt
@@ -21,6 +22,9 @@ from .workarounds import (
     port_buffers,
     process_settings,
 )
+
+if TYPE_CHECKING:
+    from ..locating.positions import PositionSource, PositionSpec
 
 WORK_DONE = -1
 # Every call into Python costs tens of microseconds, so sample streams are asked for in pieces of this many items.
@@ -151,6 +155,8 @@ class Block(gr.basic_block):
     def ask_for_long_calls(self) -> None:
         """The scheduler sizes input buffers by this rate. Unlike an output multiple, it holds no sample back."""
         self.set_relative_rate(1, CALL_ITEMS * 8 // max(self.input_signature().min_streams(), 8))
+        if not self.output_signature().max_streams():
+            self.while_running.append(_CalledForAnyItems(self))
 
     def tags_ahead(self, count: int) -> dict[int, StreamTags]:
         """The tags on the next ``count`` items of input 0, by index, in order."""
@@ -192,3 +198,29 @@ class HierarchicalBlock(gr.hier_block2):
 def streams(count: int) -> Any:
     """The signature of ``count`` complex streams."""
     return gr.io_signature(count, count, gr.sizeof_gr_complex)
+
+
+class _CalledForAnyItems:
+    """A block with no output is never called for fewer items than its rate implies, so a stream's end would hang.
+
+    Once the flowgraph starts, the buffers have their sizes and the rate can go, until the next start needs it.
+    """
+
+    def __init__(self, block: Block) -> None:
+        self._block = weakref.proxy(block)
+
+    def __enter__(self) -> None:
+        self._decimation = self._block.relative_rate_d()
+        self._block.set_relative_rate(1, 1)
+
+    def __exit__(self, *_: object) -> None:
+        self._block.set_relative_rate(1, self._decimation)
+
+
+def optional_positions(spec: "PositionSpec | None") -> "PositionSource | None":
+    """The source that a block's ``position`` names, unless that is None or Companion's empty field."""
+    if spec is None or (isinstance(spec, str) and not spec.strip()):
+        return None
+    from ..locating.positions import open_positions  # it takes a while to load
+
+    return open_positions(spec)

@@ -16,7 +16,7 @@ from ..errors import ParameterError, ResdoaError
 from ..recordings.sigmf_writer import SigmfWriter
 from ..streams.reports import Reports
 from ..streams.tags import StreamTags
-from .base import WORK_DONE
+from .base import WORK_DONE, optional_positions
 from .messages import Pmt
 from .recording_source import recording_source
 from .report_block import ReportBlock
@@ -58,11 +58,7 @@ class sigmf_sink(ReportBlock):
         start = StreamTags(
             rx_rate=checks.optional("sample_rate", sample_rate), rx_freq=checks.optional("frequency", frequency)
         )
-        self._positions = None
-        if position:
-            from ..locating.positions import open_positions
-
-            self._positions = open_positions(position)
+        self._positions = optional_positions(position)
         self.writer = SigmfWriter(Path(path), array, start, description, overwrite, self._positions)
         self._seconds = checks.optional("seconds", seconds)
         super().__init__([np.complex64] * array.elements)

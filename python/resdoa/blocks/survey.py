@@ -10,13 +10,14 @@ import pmt
 
 from .. import checks
 from ..arrays.text import ArrayName
-from ..calibration.files import Entry, FileNames
+from ..calibration.files import FileNames
+from ..calibration.procedure import entry_of
 from ..streams.tags import StreamTags
 from ..surveying.records import Emitter, Findings, Transmission
 from ..surveying.reports import bearing_reports
 from ..surveying.scan import DWELL_SECONDS, Scan
 from ..surveying.survey import Survey
-from .base import Block, Running
+from .base import Block, Running, optional_positions
 from .messages import Pmt
 from .report_block import ReportPort, must_wait
 from .survey_messages import table_to_pmt, waterfall_to_pmt
@@ -66,11 +67,7 @@ class survey(Block):
         elevation: bool = False,
         sector: tuple[float, float] | None = None,
     ) -> None:
-        positions = None
-        if position is not None and not (isinstance(position, str) and not position.strip()):
-            from ..locating.positions import open_positions
-
-            positions = open_positions(position)
+        positions = optional_positions(position)
         self.surveyor = Survey(
             array, sample_rate, frequency, calibration=calibration, resolution=resolution, remove_dc=remove_dc,
             elevation=elevation, sector=sector, positions=positions, scan=Scan.of(scan, dwell) if scan else None,
@@ -96,8 +93,6 @@ class survey(Block):
         self._retuned = checks.optional("frequency", frequency)
 
     def start(self) -> bool:
-        # The buffers are sized by now. With no output, the slow rate would hold back whatever is short of a long call.
-        self.set_relative_rate(1, 1)
         started = super().start()
         if self._waterfall.connected:
             self.surveyor.row_seconds = self.surveyor.row_seconds or ROW_SECONDS
@@ -110,7 +105,6 @@ class survey(Block):
                 self._publish(self.surveyor.finish())
         except Exception as error:
             self.fail(error)
-        self.ask_for_long_calls()
         return super().stop()
 
     def process(self, inputs: Sequence[np.ndarray], outputs: Sequence[np.ndarray]) -> int:
@@ -130,10 +124,7 @@ class survey(Block):
     def _adopt(self, message: Pmt) -> None:
         told = pmt.to_python(message)
         if told["ok"]:
-            lists = {
-                name: np.asarray(told[name]).tolist() for name in ("gain_db", "phase_deg", "delay_ns") if name in told
-            }
-            self._publish(self.surveyor.calibrate(Entry(frequency=told.get("frequency"), **lists)))
+            self._publish(self.surveyor.calibrate(entry_of(told)))
 
     def _publish(self, findings: Findings) -> None:
         for listener in self.listeners:
@@ -143,7 +134,7 @@ class survey(Block):
         if findings.transmissions and self._transmissions.connected:
             self._transmissions.send(table_to_pmt(Transmission, findings.transmissions))
         if findings.bearings and (self._doa.connected or self._batch.connected):
-            reports = bearing_reports(findings.bearings, self.surveyor.array)
+            reports = bearing_reports(findings.bearings)
             self._doa.publish(reports)
             self._batch.publish(reports)
         if findings.waterfalls and self._waterfall.connected:

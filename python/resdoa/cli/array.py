@@ -13,8 +13,6 @@ if TYPE_CHECKING:
     from ..arrays.array import Array
     from ..arrays.planning import Appraisal
 
-PICTURE_SUFFIXES = (".png", ".svg", ".pdf")
-
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
@@ -31,20 +29,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--output", "-o", type=Path, metavar="FILE.yaml", help="write it as a new array file")
 
 
-def picture_path(path: Path) -> Path:
-    """``path``, if a figure can be saved there."""
-    if path.suffix.lower() not in PICTURE_SUFFIXES or not path.expanduser().parent.is_dir():
-        raise ParameterError(
-            f"cannot draw to {path}: give a {', '.join(PICTURE_SUFFIXES)} file in a folder that exists"
-        )
-    return path.expanduser()
-
-
 def run(args: argparse.Namespace) -> None:
     from ..arrays.drawing import plot_array, text_plan
     from ..arrays.files import save_array
     from ..arrays.planning import LINE_REACH, appraise, check_size, separations, usable_band
     from ..arrays.text import parse_array
+    from ..storage import picture_path
 
     array, plot = parse_array(args.array), args.plot and picture_path(args.plot)
     if args.output and args.output.expanduser().exists():
@@ -65,7 +55,7 @@ def run(args: argparse.Namespace) -> None:
         "antennas": _antennas(array, appraisal, frequency),
         "angles": "all round"
         if array.surrounds
-        else "{:.4g} to {:.4g} degrees; a source behind it is taken for one in front".format(*array.field_of_view),
+        else "{:.4g} to {:.4g} degrees; a source on its other side is mirrored".format(*array.field_of_view),
         "elevation": _elevation(array),
         "beamwidth": f"{array.beamwidth(frequency):.3g} degrees at its narrowest",
         "ambiguity": _ambiguity(appraisal) + judged,

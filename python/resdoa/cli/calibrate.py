@@ -65,7 +65,7 @@ def run(args: argparse.Namespace) -> None:
         if option in given and not given & set(references):
             raise ParameterError(f"--{option.replace('_', '-')} needs --{' or --'.join(references)}: leave it out")
     if args.sweep or args.transmitter:
-        from .sweeping import sweep
+        from .calibrate_antennas import sweep
 
         sweep(args)
     else:
@@ -80,7 +80,7 @@ def _calibrate_receivers(args: argparse.Namespace) -> None:
     from ..calibration.files import save_calibration
     from ..calibration.procedure import calibration_from
     from ..calibration.wiring import check_wiring
-    from .listening import ask, listening
+    from .reference_signal import ask, reference_signal
 
     angles = [
         checks.number("the angle", each, -360, 360) for each in (args.angle, args.second_angle) if each is not None
@@ -91,14 +91,14 @@ def _calibrate_receivers(args: argparse.Namespace) -> None:
     if output.suffix.lower() not in YAML_SUFFIXES or not output.parent.is_dir():
         raise ParameterError(f"cannot save to {output}: give a name that ends in .yaml, in a folder that exists")
     corrector = Corrector(source.array, output)
-    with listening(args, source) as listen:
+    with reference_signal(args, source) as listen:
         heard = [listen(args.splitter)]
         calibration = calibration_from(heard[0], corrector, args.angle)
         if len(angles) == 2 and not args.second_source:
             ask(f"move the transmitter to {args.second_angle:g} degrees, then press Enter")
             heard.append(listen(False))
     if args.second_source:
-        with listening(args, open_input(args, args.second_source)) as listen:
+        with reference_signal(args, open_input(args, args.second_source)) as listen:
             heard.append(listen(False))
     if len(angles) == 2:
         entries = calibration.entry, calibration_from(heard[1], corrector, args.second_angle).entry

@@ -27,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     source, position = open_input(args, args.source), positions(args)
-    if args.heading is not None and not position:
+    if args.heading is not None and not (position or (source.recording and source.recording.placement)):
         raise ParameterError("--heading needs the array's place too: add --position, or --latitude and --longitude")
     for option, value in (("--seconds", args.seconds), ("a position", position)):
         if value:

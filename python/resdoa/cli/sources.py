@@ -142,6 +142,8 @@ def _recorded(args: argparse.Namespace, source: list[str], paced: bool, calibrat
         raise ParameterError(
             f"{recording.name} has {recording.channels} channels, not {array.elements}: correct --array"
         )
+    if args.heading is not None and recording.placement:
+        recording.placement.face(checks.number("--heading", args.heading))
     rate = _agreed("--sample-rate", args.sample_rate, recording.start.rx_rate)
     frequency = _agreed("--frequency", args.frequency, recording.start.rx_freq)
     if array.in_metres and not frequency:

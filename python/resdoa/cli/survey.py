@@ -159,7 +159,7 @@ def _consumer(args: argparse.Namespace, source: Input, survey: "Survey", stack: 
     if serve := serving.serve(args, source.array, source.sample_rate, stack):
         from ..surveying.reports import bearing_reports
 
-        consumers.append(lambda findings: serve(bearing_reports(findings.bearings, source.array)))
+        consumers.append(lambda findings: serve(bearing_reports(findings.bearings)))
     consumers.append(_printer(args, source, survey, stack))
 
     def take(findings: "Findings") -> None:
@@ -171,7 +171,7 @@ def _consumer(args: argparse.Namespace, source: Input, survey: "Survey", stack: 
 
 
 def _annotator(source: Input, stack: ExitStack) -> Consumer:
-    from ..recordings.annotating import annotate_recording, check_annotatable
+    from ..recordings.metadata_edit import annotate_recording, check_annotatable
 
     recording = source.recording
     found: list[Transmission] = []
@@ -212,7 +212,9 @@ def _printer(args: argparse.Namespace, source: Input, survey: "Survey", stack: E
     announces = source.live and args.format == "table" and args.show == "transmissions"
 
     def show(findings: "Findings") -> None:
-        begun = "".join(formats.transmission_line(each, ended=False) for each in findings.begun if announces)
+        ended = {(each.emitter, each.offset) for each in findings.transmissions}
+        going = [each for each in findings.begun if announces and (each.emitter, each.offset) not in ended]
+        begun = "".join(formats.transmission_line(each, ended=False) for each in going)
         write(formats.lines(args.format, getattr(findings, args.show)) + begun)
 
     return show

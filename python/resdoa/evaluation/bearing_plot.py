@@ -8,24 +8,18 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from ..arrays.array import Array
-from ..errors import ParameterError
+from ..arrays.view import view_of
+from ..storage import picture_path
 from ..streams.reports import Reports
 
-SUFFIXES = (".png", ".svg", ".pdf")
 MAX_WINDOWS = 100_000
-
-
-def check_picture_path(path: Path) -> None:
-    if path.suffix.lower() not in SUFFIXES or not path.parent.is_dir():
-        raise ParameterError(f"cannot draw to {path}: give a {', '.join(SUFFIXES)} file in a folder that exists")
 
 
 class BearingPlot:
     """Collects bearings, thinning them evenly so that a run of any length fits in the same memory."""
 
     def __init__(self, path: Path, array: Array, sample_rate: float | None) -> None:
-        check_picture_path(path)
-        self._path, self._array, self._sample_rate = path, array, sample_rate
+        self._path, self._array, self._sample_rate = picture_path(path), array, sample_rate
         self._points = [np.zeros((0, 5))]  # the window's number, its time, and a source's angle, elevation and SNR
         self._seen, self._stride, self._end = 0, 1, -1.0
         self._first_time: float | None = None
@@ -56,7 +50,7 @@ class BearingPlot:
         if self._end < 0:
             return
         _, times, angles, elevations, snr_db = np.concatenate(self._points).T
-        panels = [(angles, self._array.field_of_view, "degrees clockwise from forward")]
+        panels = [(angles, view_of(angles, self._array.field_of_view), "degrees clockwise from forward")]
         if np.isfinite(elevations).any():
             panels.append((elevations, (0 if self._array.is_flat else -90, 90), "degrees up"))
         figure = Figure(figsize=(10, 2 + 2.5 * len(panels)), layout="constrained")

@@ -9,16 +9,17 @@ from typing import TypeVar
 import numpy as np
 from PyQt5 import QtCore, QtGui, QtWidgets
 
+from ..arrays.view import view_of
 from ..streams.reports import Reports
 from ..surveying.records import Emitter, Waterfall
 from . import style
-from .bearings import Bearing, Bearings
+from .clicks import commands_for, emitter_at
 from .dial_view import DialView
 from .emitter_table import EmitterTable
 from .history_view import HistoryView
+from .recent_sources import Bearing, Bearings
 from .sky_view import SkyView
 from .status import faults_of, status_of
-from .tuning import commands_for, emitter_at
 from .waterfall_view import COLUMNS, NEAR_COLUMNS, WaterfallView
 
 FRAME_MILLISECONDS = 50
@@ -155,6 +156,10 @@ class BearingWidget(QtWidgets.QFrame):
             self._reveal(self.table)
 
     def _take_reports(self, reports: Reports, now: float) -> None:
+        if (view := view_of(reports["angles"], self.dial.field_of_view)) != self.dial.field_of_view:
+            self.dial.cover(view)
+            self.history.cover(view)
+            self.waterfall.field_of_view = self.table.field_of_view = view
         read = self._bearings.take(reports, now)
         for report in read:
             self.history.add(now, report)

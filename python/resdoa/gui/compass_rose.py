@@ -11,7 +11,7 @@ from PyQt5 import QtCore, QtGui, QtWidgets
 
 from ..arrays.directions import wrap
 from . import style
-from .bearings import Bearing
+from .recent_sources import Bearing
 
 SPOKE_DEG = 30
 MARGIN_X, MARGIN_Y, TICK_GAP = 48, 28, 6  # pixels round the rim, for its numbers
@@ -37,14 +37,17 @@ class CompassRose(QtWidgets.QWidget):
 
     def __init__(self, field_of_view: tuple[float, float]) -> None:
         super().__init__()
-        self.field_of_view = field_of_view
-        self.around = np.linspace(*field_of_view, round(np.ptp(field_of_view)) + 1)
         self.bearings: Sequence[Bearing] = ()
         self.labels: list[tuple[str, QtCore.QRectF]] = []
         self.backdrop: QtGui.QPixmap | None = None
+        self.cover(field_of_view)
         self.now, self.centre, self.radius = 0.0, QtCore.QPointF(), 1.0
         self.setSizePolicy(QtWidgets.QSizePolicy.Expanding, QtWidgets.QSizePolicy.Expanding)
         self.setMinimumSize(340, 250)
+
+    def cover(self, field_of_view: tuple[float, float]) -> None:
+        self.field_of_view, self.backdrop = field_of_view, None
+        self.around = np.linspace(*field_of_view, round(np.ptp(field_of_view)) + 1)
 
     def show_bearings(self, bearings: Sequence[Bearing], now: float) -> None:
         self.bearings, self.now = bearings, now

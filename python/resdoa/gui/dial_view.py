@@ -9,8 +9,8 @@ from PyQt5 import QtCore, QtGui
 from ..arrays.directions import wrap
 from ..surveying.colours import bearing_colours
 from . import style
-from .bearings import Bearing
 from .compass_rose import FADED, CompassRose, tinted
+from .recent_sources import Bearing
 
 HUB = 0.06  # radius of a zero in the spectrum
 LEAST_WEDGE_DEG, WIDEST_WEDGE_DEG = 0.5, 45

@@ -45,7 +45,7 @@ class EmitterTable(QtWidgets.QTableWidget):
 
     def __init__(self, field_of_view: tuple[float, float]) -> None:
         super().__init__(0, len(HEADINGS))
-        self._field_of_view = field_of_view
+        self.field_of_view = field_of_view
         self._selected: int | None = None
         self.emitters: list[Emitter] = []
         self.setHorizontalHeaderLabels(HEADINGS)
@@ -64,7 +64,7 @@ class EmitterTable(QtWidgets.QTableWidget):
     def show_emitters(self, emitters: Sequence[Emitter]) -> None:
         self.emitters = sorted(emitters, key=lambda emitter: emitter.id)
         self.setRowCount(len(emitters))
-        hues = bearing_colours([emitter.angle for emitter in self.emitters], field_of_view=self._field_of_view)
+        hues = bearing_colours([emitter.angle for emitter in self.emitters], field_of_view=self.field_of_view)
         # Columns that fit their contents would be measured again after every cell.
         self.model().blockSignals(True)
         for row, (emitter, hue) in enumerate(zip(self.emitters, hues.tolist(), strict=True)):

@@ -18,16 +18,20 @@ class HistoryView(pg.PlotWidget):
 
     def __init__(self, field_of_view: tuple[float, float], seconds: float) -> None:
         super().__init__(background=style.BACKGROUND, enableMenu=False)
-        low, high = field_of_view
-        self._seconds, self._ahead = seconds, (low + high) / 2
+        self._seconds = seconds
         self._series: dict[str, tuple[deque[tuple[float, float]], pg.PlotCurveItem]] = {}
-        self.setRange(xRange=(-seconds, 0), yRange=field_of_view, padding=0.04)
         self.setMouseEnabled(False, True)
         self.hideButtons()
         self.showGrid(True, True, 0.25)
+        style.label_axes(self, "degrees", "seconds")
+        self.cover(field_of_view)
+
+    def cover(self, field_of_view: tuple[float, float]) -> None:
+        low, high = field_of_view
+        self._ahead = (low + high) / 2
+        self.setRange(xRange=(-self._seconds, 0), yRange=field_of_view, padding=0.04)
         ticks = np.arange(-360, 360, 60 if high - low >= 360 else 30)
         self.getAxis("left").setTicks([[(tick, f"{wrap(tick):.0f}") for tick in ticks.tolist()]])
-        style.label_axes(self, "degrees", "seconds")
 
     def add(self, time: float, report: Report) -> None:
         for angle in report.truth or ():

@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 from PyQt5 import QtGui
 
 from . import style
-from .bearings import Bearing
 from .compass_rose import FADED, CompassRose, tinted
+from .recent_sources import Bearing
 
 MOST_TRAIL_POINTS = 1500
 LABEL_RISE = 26  # pixels

@@ -99,7 +99,7 @@ class WaterfallView(pg.PlotWidget):
 
     def __init__(self, field_of_view: tuple[float, float], seconds: float) -> None:
         super().__init__(background=style.BACKGROUND, enableMenu=False)
-        self.picture, self._field_of_view, self._seconds = WaterfallPicture(seconds), field_of_view, seconds
+        self.picture, self.field_of_view, self._seconds = WaterfallPicture(seconds), field_of_view, seconds
         self._image = pg.ImageItem(axisOrder="row-major")
         self._channel = pg.LinearRegionItem(movable=False, brush="#ffffff20", pen="#ffffffa0")
         self._channel.hide()
@@ -115,7 +115,7 @@ class WaterfallView(pg.PlotWidget):
 
     def redraw(self) -> None:
         low, high = np.divide(self.picture.span, 1e6)
-        self._image.setImage(self.picture.colours(self._field_of_view), autoLevels=False)
+        self._image.setImage(self.picture.colours(self.field_of_view), autoLevels=False)
         self._image.setRect(low, 0, high - low, self._seconds)
         self.setRange(xRange=(low, high), yRange=(-0.03 * self._seconds, self._seconds), padding=0)
 

@@ -9,30 +9,38 @@ from numpy.typing import ArrayLike
 from ..arrays.directions import wrap
 from ..locating.geodesy import course
 from ..locating.route import Positions, Route
-from .fixes import Fix
+from .waypoints import Waypoint
 
 # Nothing that carries an array is faster, in m/s and degrees a second. Such a step parts two takes.
 FASTEST_SPEED, FASTEST_TURN = 400.0, 360.0
 
 
 class Placement:
-    """Fixes, interpolated in between, but held up to a gap or a jump.
+    """Waypoints, interpolated in between, but held up to a gap or a jump.
 
     With no heading stated, an array that moves faces the way that it goes.
     """
 
-    def __init__(self, fixes: Sequence[Fix], sample_rate: float) -> None:
+    def __init__(self, waypoints: Sequence[Waypoint], sample_rate: float) -> None:
         self.sample_rate = sample_rate
-        places = np.array([(fix.sample, fix.run, *fix.place) for fix in fixes if fix.place] or [(0, 0, np.nan, np.nan)])
+        places = np.array(
+            [(point.sample, point.run, *point.place) for point in waypoints if point.place] or [(0, 0, np.nan, np.nan)]
+        )
         seconds = np.diff(places[:, 0]) / sample_rate
         metres = course(*places[:-1, 2:].T, *places[1:, 2:].T)[1]
         self._places = _Series(places, metres <= FASTEST_SPEED * seconds)
 
-        headings = np.array([(fix.sample, fix.run, fix.heading) for fix in fixes if fix.heading is not None])
+        headings = np.array(
+            [(point.sample, point.run, point.heading) for point in waypoints if point.heading is not None]
+        )
         if not len(headings) or np.isnan(headings[:, 2]).all():
             headings = np.column_stack([places[:, :2], self._courses(places)])
         turns = np.abs(wrap(np.diff(headings[:, 2])))
         self._headings = _Series(headings, turns <= FASTEST_TURN * np.diff(headings[:, 0]) / sample_rate)
+
+    def face(self, heading: float) -> None:
+        """Have the array face ``heading`` degrees from true north throughout, whatever is stated."""
+        self._headings = _Series(np.array([[0, 0, heading]]), np.zeros(0, bool))
 
     @property
     def moves(self) -> bool:

@@ -9,9 +9,9 @@ from msgspec.structs import replace
 
 from ..arrays.array import Array
 from ..streams.tags import StreamTags, Time, Timeline
-from .fixes import GeoPoint
 from .geometry import geometry_of
 from .sigmf_meta import Capture, format_datetime
+from .waypoints import GeoPoint
 
 YEAR_2000 = 946_684_800  # a time before it counts from a radio's start, and is no date
 MAX_OVERDRIVE_CAPTURES = 40_000  # a receiver at the edge of clipping would otherwise start one with every frame

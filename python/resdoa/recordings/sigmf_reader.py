@@ -13,11 +13,11 @@ from ..arrays.uniform import ULA
 from ..errors import FileFormatError, ResdoaError
 from ..streams.tags import StreamTags, Time
 from . import kraken_suite
-from .fixes import fixes_of
 from .geometry import array_of
 from .pieces import ChannelGroup, Piece, Recording, common_length
 from .sigmf_files import Stream, Streams
 from .sigmf_meta import Capture, parse_datetime
+from .waypoints import waypoints_of
 
 if TYPE_CHECKING:
     from .placement import Placement
@@ -61,18 +61,18 @@ def read_sigmf(streams: Streams, calibration: bool = False) -> Recording:
 
 
 def _placement(streams: Streams, segments: list[Segment]) -> "Placement | None":
-    rate = (segments and segments[0].piece.tags.rx_rate) or 1e6  # with no rate, any serves to order the fixes
+    rate = (segments and segments[0].piece.tags.rx_rate) or 1e6  # with no rate, any serves to order the waypoints
     captures = ((segment.piece.file_index, segment.captures[0], bool(segment.broken)) for segment in segments)
     try:
-        fixes = fixes_of(streams, captures, rate)
+        waypoints = waypoints_of(streams, captures, rate)
     except ValueError as error:
         log.warning("%s: ignored its positions and headings, as one is malformed: %s", streams.name, error)
         return None
-    if not fixes:
+    if not waypoints:
         return None
     from .placement import Placement  # its geodesy takes a tenth of a second to load
 
-    return Placement(fixes, rate)
+    return Placement(waypoints, rate)
 
 
 def _length(streams: Streams, unfinished: bool) -> int:

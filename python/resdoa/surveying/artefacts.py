@@ -3,8 +3,8 @@
 
 import numpy as np
 
+from .box_growth import MOST_CELLS
 from .cells import beam, covariance
-from .growth import MOST_CELLS
 from .noise import Noise
 from .patches import SMEAR, STEADY_CARRIER, STRONGEST_IMAGE, Patch
 

@@ -103,7 +103,7 @@ def _find_seeds(
 ) -> int:
     """Add the seeds among rows of tiles ``frames`` long, at every width, and return the new ``count``.
 
-    ``held`` marks the tiles that hold a seed. Where a row has n tiles, theirs lie from column n on.
+    ``held`` flags the tiles that hold a seed. Where a row has n tiles, theirs lie from column n on.
     """
     for row in range(len(sums)):
         tiles, taken, columns, bins, spare = sums[row], held[row], sums.shape[3], TILE_BINS, 0

@@ -6,8 +6,8 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from itertools import count
 
+from .clusters import turn
 from .records import Emitter, Transmission
-from .sightings import turn
 
 MOST_EMITTERS, MOST_CHANNELS = 1000, 256  # beyond these, the longest unheard are forgotten
 SAME_DEG, MOST_SIGMAS_DEG = 4.0, 20.0

@@ -12,7 +12,7 @@ VERSION = 1
 DECIMALS = {
     **dict.fromkeys(("start", "duration", "time", "first_heard", "last_heard", "age"), 6),
     **dict.fromkeys(("frequency", "bandwidth"), 1),
-    **dict.fromkeys(("angle", "sigma", "elevation", "elevation_sigma", "alias", "fit", "duty"), 3),
+    **dict.fromkeys(("angle", "sigma", "elevation", "elevation_sigma", "alias", "mirror_axis", "fit", "duty"), 3),
     **dict.fromkeys(("snr_db", "heading"), 2),
     **dict.fromkeys(("latitude", "longitude"), 7),
 }

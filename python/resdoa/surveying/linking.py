@@ -1,12 +1,12 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Joins sightings into transmissions, across slabs and across pauses."""
+"""Joins clusters into transmissions, across slabs and across pauses."""
 
 import math
 
+from .box_growth import PAUSE_FRAMES
 from .cells import Box
-from .growth import PAUSE_FRAMES
+from .clusters import SAME_ANGLE_DEG, Cluster, angles_differ, mismatch, turn
 from .patches import SMEAR
-from .sightings import SAME_ANGLE_DEG, Sighting, angles_differ, mismatch, turn
 from .totals import Totals
 
 KEYING_SECONDS = 0.006  # a pause on one channel that is taken for slow keying
@@ -24,31 +24,31 @@ class Link:
 
     Attributes:
         whole: Its totals, and ``recent`` those since its last bearing.
-        last: The sighting that ends latest.
+        last: The cluster that ends latest.
         lead: The latest patch that was strong enough to speak for its direction.
         band: Where it lay in the latest slab that held it.
         range: Where it has ever lain.
         emitter: Its identity, or 0 until its first bearing.
     """
 
-    def __init__(self, sighting: Sighting, bins: int) -> None:
+    def __init__(self, cluster: Cluster, bins: int) -> None:
         self.whole, self.recent = Totals(bins), Totals(bins)
-        self.last, self.band, self.range, self.emitter = sighting, sighting.box, sighting.box, 0
-        self.lead, self._lead_energy = sighting.lead, 0.0
-        self.add(sighting)
+        self.last, self.band, self.range, self.emitter = cluster, cluster.box, cluster.box, 0
+        self.lead, self._lead_energy = cluster.lead, 0.0
+        self.add(cluster)
 
-    def add(self, sighting: Sighting) -> None:
-        self.whole.add(sighting)
-        self.recent.add(sighting)
-        if sighting.box.frames > 2 * SMEAR or self.whole.frames <= 2 * SMEAR:
-            self.range = self.range.hull(sighting.box)
+    def add(self, cluster: Cluster) -> None:
+        self.whole.add(cluster)
+        self.recent.add(cluster)
+        if cluster.box.frames > 2 * SMEAR or self.whole.frames <= 2 * SMEAR:
+            self.range = self.range.hull(cluster.box)
         self._lead_energy /= 2  # so that a signal which has faded for good is followed
-        if math.isfinite(sighting.lead.angle) and sighting.lead.energy > TRIFLE * self._lead_energy:
-            self.lead, self._lead_energy = sighting.lead, sighting.lead.energy
-        beside = sighting.box.within(self.last.box).frames > SMEAR
-        self.band = self.band.hull(sighting.box) if beside else sighting.box
-        if not beside or sighting.box.stop > self.last.box.stop + SMEAR:
-            self.last = sighting
+        if math.isfinite(cluster.lead.angle) and cluster.lead.energy > TRIFLE * self._lead_energy:
+            self.lead, self._lead_energy = cluster.lead, cluster.lead.energy
+        beside = cluster.box.within(self.last.box).frames > SMEAR
+        self.band = self.band.hull(cluster.box) if beside else cluster.box
+        if not beside or cluster.box.stop > self.last.box.stop + SMEAR:
+            self.last = cluster
 
     def longest_pause(self, frame_rate: float) -> float:
         """Frames of silence after which it has ended."""
@@ -67,17 +67,17 @@ class Linker:
         self._bins, self._frame_rate = bins, frame_rate
         self.links: list[Link] = []
 
-    def add(self, sightings: list[Sighting]) -> None:
-        """Take a slab's sightings in order of time, and of those that start together, the surest first."""
+    def add(self, clusters: list[Cluster]) -> None:
+        """Take a slab's clusters in order of time, and of those that start together, the surest first."""
         earlier = {link: link.band for link in self.links}
-        costs = {each: min((self._cost(link, each, earlier) for link in self.links), default=0) for each in sightings}
-        for sighting in sorted(sightings, key=lambda each: (each.box.start // (2 * SMEAR), costs[each])):
-            options = {link: self._cost(link, sighting, earlier) for link in self.links}
+        costs = {each: min((self._cost(link, each, earlier) for link in self.links), default=0) for each in clusters}
+        for cluster in sorted(clusters, key=lambda each: (each.box.start // (2 * SMEAR), costs[each])):
+            options = {link: self._cost(link, cluster, earlier) for link in self.links}
             best = min(options, key=options.__getitem__, default=None)
             if best is None or options[best] == math.inf:
-                self.links.append(Link(sighting, self._bins))
+                self.links.append(Link(cluster, self._bins))
                 continue
-            best.add(sighting)
+            best.add(cluster)
             for link, cost in options.items():
                 # A slab's edge can cut a signal's first frames off it, and those fall into several pieces.
                 if link is not best and cost < math.inf and link.whole.frames <= 2 * SMEAR and not link.emitter:
@@ -108,9 +108,9 @@ class Linker:
         self.links = [link for link in self.links if link not in ended]
         return ended
 
-    def _cost(self, link: Link, sighting: Sighting, earlier: dict[Link, Box]) -> float:
-        """How badly ``sighting`` continues ``link``: infinite if it cannot."""
-        box, band, last = sighting.box, link.band, link.last
+    def _cost(self, link: Link, cluster: Cluster, earlier: dict[Link, Box]) -> float:
+        """How badly ``cluster`` continues ``link``: infinite if it cannot."""
+        box, band, last = cluster.box, link.band, link.last
         if box.low > link.range.high + SMEAR or box.high < link.range.low - SMEAR:
             return math.inf
         common = box.within(band).bins
@@ -122,37 +122,37 @@ class Linker:
         if common < -SMEAR and not (within_range and pause <= PAUSE_FRAMES):
             return math.inf
         alike, nested = common / box.hull(band).bins, 2 * common >= min(box.bins, band.bins)
-        if alike < UNLIKE and _crosses(last, sighting):
+        if alike < UNLIKE and _crosses(last, cluster):
             return math.inf
         if pause < -SMEAR:
-            apart = mismatch(link.lead, sighting.lead) if nested or within_range else math.inf
+            apart = mismatch(link.lead, cluster.lead) if nested or within_range else math.inf
             return 1 + apart if apart < 1 else math.inf
-        unseen = max(_unseen(last, self._frame_rate), _unseen(sighting, self._frame_rate))
+        unseen = max(_unseen(last, self._frame_rate), _unseen(cluster, self._frame_rate))
         same_channel = alike >= 0.5 or (nested and alike >= LEAST_ALIKE and link.whole.frames > 4 * pause)
         if not same_channel:  # a sweep, or a click
-            apart = mismatch(link.lead, sighting.lead)
+            apart = mismatch(link.lead, cluster.lead)
             return 2 + apart if apart < 1 and pause <= max(PAUSE_FRAMES, unseen * nested) else math.inf
         if pause > max(link.longest_pause(self._frame_rate), unseen):
             return math.inf
-        apart = mismatch(link.lead, sighting.lead, DRIFT_SIGNATURE, DRIFT_DEG)
+        apart = mismatch(link.lead, cluster.lead, DRIFT_SIGNATURE, DRIFT_DEG)
         if apart < 1:
             return apart + 1 - alike
-        jumped = abs(turn(link.lead.angle, sighting.lead.angle)) > MOST_JUMP_DEG
-        unbroken = pause <= SMEAR and not (jumped or angles_differ(link.lead, sighting.lead, JUMP_DEG))
+        jumped = abs(turn(link.lead.angle, cluster.lead.angle)) > MOST_JUMP_DEG
+        unbroken = pause <= SMEAR and not (jumped or angles_differ(link.lead, cluster.lead, JUMP_DEG))
         return 3 + apart if unbroken else math.inf
 
 
-def _crosses(first: Sighting, second: Sighting) -> bool:
+def _crosses(first: Cluster, second: Cluster) -> bool:
     """Whether one is a long and narrow signal, and the other a burst across it that is more than its key click."""
     narrow, wide = sorted((first, second), key=lambda each: each.box.bins)
     is_burst = wide.box.frames > SMEAR and wide.lead.energy > CLICK_ENERGY * narrow.lead.energy
     return is_burst and narrow.box.frames > 2 * wide.box.frames
 
 
-def _unseen(sighting: Sighting, frame_rate: float) -> float:
+def _unseen(cluster: Cluster, frame_rate: float) -> float:
     """Frames for which a signal as faint as this could stay on and not be found."""
-    lead = sighting.lead
-    if lead.level < BARELY_HEARD * lead.gain and sighting.box.frames > FADE_SECONDS * frame_rate:
+    lead = cluster.lead
+    if lead.level < BARELY_HEARD * lead.gain and cluster.box.frames > FADE_SECONDS * frame_rate:
         return UNSEEN_SECONDS * frame_rate
     evidence = lead.box.bins * (lead.level - math.log1p(lead.level))
     return min(UNSEEN_EVIDENCE / evidence, UNSEEN_SECONDS * frame_rate)

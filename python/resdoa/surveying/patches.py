@@ -10,10 +10,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from .box_growth import MOST_CELLS, Grown, grow
 from .cells import Box, beam, correlate, covariance, replace_along
 from .coherence import Tiles
 from .filter_bank import INDEPENDENCE
-from .growth import MOST_CELLS, Grown, grow
 from .noise import Noise
 
 MOST_ROUNDS, MOST_PATCHES = 6, 1000  # bounds on the work in a slab

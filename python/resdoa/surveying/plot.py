@@ -8,7 +8,8 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from ..arrays.array import Array
-from ..evaluation.bearing_plot import check_picture_path
+from ..arrays.view import view_of
+from ..storage import picture_path
 from .colours import bearing_colours
 from .records import Emitter, Findings, Waterfall
 
@@ -21,8 +22,7 @@ class WaterfallPlot:
     """Collects waterfalls. Rows and columns are joined in pairs as needed, so any survey fits in the same memory."""
 
     def __init__(self, path: Path, array: Array, title: str) -> None:
-        check_picture_path(path)
-        self._path, self._array, self._title = path, array, title
+        self._path, self._array, self._title = picture_path(path), array, title
         self._pictures: dict[tuple[float, float], np.ndarray] = {}  # by tuning: [rank and angle, ROWS, columns]
         self._row_seconds = self._end = 0.0
         self._most_columns = MOST_COLUMNS
@@ -54,7 +54,8 @@ class WaterfallPlot:
         """Draw what there is, if anything."""
         if not self._pictures:
             return
-        figure, view = Figure(figsize=(14, 8), layout="constrained"), self._array.field_of_view
+        figure = Figure(figsize=(14, 8), layout="constrained")
+        view = view_of([emitter.angle for emitter in emitters], self._array.field_of_view)
         axes, key = figure.subplots(1, 2, width_ratios=(50, 1))
         low, high = (
             way(centre + sign * rate / 2 for centre, rate in self._pictures) for way, sign in ((min, -1), (max, 1))

@@ -30,6 +30,7 @@ class Transmission(NamedTuple):
         stale_fix: Whether that position is old or missing.
         elevation_sigma: One standard error of ``elevation``.
         alias: Another angle that the array cannot tell from ``angle``, if there is one.
+        mirror_axis: On a line with a position: the source could as well be at 2 * ``mirror_axis`` - ``angle``.
     """
 
     start: float
@@ -53,6 +54,7 @@ class Transmission(NamedTuple):
     stale_fix: bool | None = None
     elevation_sigma: float | None = None
     alias: float | None = None
+    mirror_axis: float | None = None
 
 
 class Emitter(NamedTuple):

@@ -5,18 +5,17 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..arrays.array import Array
 from ..streams.reports import Report, Reports
 from ..streams.tags import Time
 from .records import Transmission
 
 
-def bearing_reports(bearings: Sequence[Transmission], array: Array) -> Reports:
+def bearing_reports(bearings: Sequence[Transmission]) -> Reports:
     """A report for each, with one angle, and its emitter in ``ids``."""
-    return Reports.of(_report(bearing, array) for bearing in bearings)
+    return Reports.of(_report(bearing) for bearing in bearings)
 
 
-def _report(bearing: Transmission, array: Array) -> Report:
+def _report(bearing: Transmission) -> Report:
     def listed(value: float | None) -> list[float] | None:
         return None if value is None else [value]
 
@@ -41,6 +40,6 @@ def _report(bearing: Transmission, array: Array) -> Report:
         longitude=bearing.longitude,
         heading=bearing.heading,
         stale_fix=bearing.stale_fix,
-        mirror_axis=None if array.surrounds or bearing.stale_fix is None else array.field_of_view[1],
+        mirror_axis=bearing.mirror_axis,
         dwell=True,
     )

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 
 import numpy as np
-from msgspec.structs import replace
 
 from .. import checks
 from ..arrays.text import ArrayName, as_array
@@ -23,7 +22,7 @@ from .history import History
 from .linking import Link, Linker
 from .records import Emitter, Findings, Transmission
 from .scan import Scan
-from .search import Searched, SlabSearch, compile_kernels
+from .slab_search import Searched, SlabSearch, compile_kernels
 from .totals import Totals
 from .tuning import Clock, Tuning, slab_shape
 
@@ -120,12 +119,9 @@ class Survey:
 
     def calibrate(self, entry: Entry) -> Findings:
         """Use a calibration that has just been measured. The transmissions so far end here."""
-        if len(entry.gain_db) != self.array.elements:
-            raise ParameterError(f"the calibration is for {len(entry.gain_db)} channels, not {self.array.elements}")
-        findings, tags = self.finish(), self._timeline.at(self._offset)
-        self._corrector.calibrations.add(replace(entry, phase_epoch=tags.phase_epoch))
+        self._corrector.take_measured(entry, self._timeline.at(self._offset))
         self._is_corrected = True
-        return findings
+        return self.finish()
 
     def finish(self) -> Findings:
         """Search the last samples, and end every transmission. More samples may follow, as after a gap."""
@@ -196,15 +192,15 @@ class Survey:
             )
 
     def _collect(self, tuning: Tuning, last: bool = False) -> None:
-        """Wait for the slab that is being searched, if any, and follow its sightings."""
+        """Wait for the slab that is being searched, if any, and follow its clusters."""
         searching, self._searching = self._searching, None
         if searching is None:
             return
-        frames, sightings, waterfall = searching.result()
+        frames, clusters, waterfall = searching.result()
         centre, rate = tuning.frequency(), tuning.sample_rate
         if scan := self.scan:
-            sightings = [each for each in sightings if scan.covers(tuning.frequency(each.lead.centre), centre, rate)]
-        self._linker.add(sightings)
+            clusters = [each for each in clusters if scan.covers(tuning.frequency(each.lead.centre), centre, rate)]
+        self._linker.add(clusters)
         self._findings.waterfalls += [waterfall] if waterfall else []
         self._frame, self.seconds = self._frame + frames, self.seconds + frames / tuning.bin_width
         now = tuning.start + tuning.sample(self._frame) / rate
@@ -249,4 +245,7 @@ class Survey:
             calibrated=tuning.calibrated,
             **totals.direction(),
         )
-        return self._history.stamp(line)
+        line = self._history.stamp(line)
+        if line.stale_fix is None or self.array.surrounds:
+            return line
+        return line._replace(mirror_axis=self.array.field_of_view[1])

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Sums over a transmission's sightings, which take the same room however long it lasts."""
+"""Sums over a transmission's clusters, which take the same room however long it lasts."""
 
 import cmath
 import math
@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
+from .clusters import Cluster
 from .patches import STEADY_CARRIER
-from .sightings import Sighting
 
 QUANTILES = 0.005, 0.05, 0.95, 0.995  # of the power: the band's edges, and its core's
 LONGEST_SKIRT = 0.3  # of the core's width, as a Gaussian's is. Unfiltered keying would give ten times its main lobe.
@@ -34,10 +34,10 @@ class Totals:
         self._sums: defaultdict[str, Any] = defaultdict(float)
         self._alias = math.nan
 
-    def add(self, sighting: Sighting) -> None:
-        box, lead = sighting.box, sighting.lead
+    def add(self, cluster: Cluster) -> None:
+        box, lead = cluster.box, cluster.lead
         self._extend(box.start, box.stop, box.frames)
-        for patch in sighting.patches:
+        for patch in cluster.patches:
             self._energies[patch.box.low : patch.box.high] += patch.spectrum * (patch.box.frames / patch.gain)
         self._accumulate({"energy": lead.energy, "turn": lead.turn * lead.energy})
         if math.isfinite(lead.angle):

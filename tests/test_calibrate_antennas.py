@@ -10,7 +10,7 @@ from flowgraphs import commander, inbox, running, wait_for
 from gnuradio import blocks, gr, resdoa
 from gnuradio.resdoa.calibration.corrector import Corrector
 from gnuradio.resdoa.calibration.signatures import distances
-from gnuradio.resdoa.cli import listening
+from gnuradio.resdoa.cli import reference_signal
 from gnuradio.resdoa.cli.main import main
 from gnuradio.resdoa.streams.tags import StreamTags
 from heimdall_server import Heimdall
@@ -140,7 +140,7 @@ def test_a_live_sweep_prompts_for_each_angle_and_can_go_on_later(command, monkey
     def air(frequency, length, index):
         return 0.005 * antennas.samples(turntable["angle"], rng, length, stray_db=-60)
 
-    monkeypatch.setattr(listening, "SETTLING_SECONDS", 0.15)
+    monkeypatch.setattr(reference_signal, "SETTLING_SECONDS", 0.15)
     with Heimdall(1, air=air, length=30_000, pause=0.0125) as server:
         sweep = f"calibrate kraken://127.0.0.1:{server.port} --array {array} --sweep -o mine.yaml"
         monkeypatch.setattr("sys.stdin", Operator("0:\n0:left\n60:\n0:s\n"))

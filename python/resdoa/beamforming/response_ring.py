@@ -25,7 +25,7 @@ def likeness(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 
 
 @dataclass(frozen=True)
-class Manifold:
+class ResponseRing:
     """Responses on a ring of angles at the horizon, and on a second ring if the beam is raised.
 
     Attributes:
@@ -41,14 +41,14 @@ class Manifold:
     slopes: np.ndarray
 
     @classmethod
-    def of(cls, array: Array, frequency: float | None, elevation: float) -> "Manifold":
+    def of(cls, array: Array, frequency: float | None, elevation: float) -> "ResponseRing":
         points = int(max(POINTS_A_BEAM * 360 / array.beamwidth(frequency), 360))
         ring = np.linspace(-180, 180, points, endpoint=False)
         angles, elevations = (grid.ravel() for grid in np.meshgrid(ring, np.unique([0.0, elevation])))
         responses = unit_columns(array.steering(angles, frequency, elevations).T)
         return cls(angles, elevations == elevation, responses, array.slopes(angles, frequency, elevations)[0].T)
 
-    def through(self, gains: np.ndarray) -> "Manifold":
+    def through(self, gains: np.ndarray) -> "ResponseRing":
         """As seen through channels with these complex ``gains`` [L]."""
         responses, slopes = gains[:, None] * self.responses, gains[:, None] * self.slopes
         return replace(self, responses=unit_columns(responses), slopes=slopes)

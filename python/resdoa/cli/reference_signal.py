@@ -38,7 +38,7 @@ def channel_of(args: argparse.Namespace, source: Input) -> Channel | None:
 
 
 @contextmanager
-def listening(args: argparse.Namespace, source: Input) -> Iterator[Listen]:
+def reference_signal(args: argparse.Namespace, source: Input) -> Iterator[Listen]:
     """Gives a function that makes one measurement, and is told whether to keep the whole band beside the channel."""
     if not source.live:
         yield lambda whole_band: _accepted(next(recorded_measurements(args, source, [0], whole_band)))

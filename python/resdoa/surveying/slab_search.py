@@ -1,29 +1,34 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""From one slab's cells to its sightings. A slab is searched without regard to any other."""
+"""From one slab's cells to its clusters. A slab is searched without regard to any other."""
 
+import logging
 from typing import NamedTuple
 
 import numpy as np
 
 from ..estimation.estimator import Estimator
+from ..streams.bad_channels import BadChannelWatch
 from .artefacts import without_artefacts
-from .directions import locate
+from .clusters import Cluster, gather
 from .filter_bank import FilterBank
 from .noise import Noise, measure_noise, remove_offsets
+from .patch_angles import locate
 from .patches import PatchFinder
 from .records import Waterfall
-from .sightings import Sighting, gather
 from .tuning import FEWEST_BINS, FEWEST_FRAMES, Tuning
 from .waterfall import draw
 
 DIRECTIONS = 73  # in which noise is compared, to tell whether it comes from all round
+PERSISTENTLY_BAD = 10  # patches, of which a steady signal gives about five a second
+
+log = logging.getLogger(__name__)
 
 
 class Searched(NamedTuple):
     """What a slab of so many ``frames`` held."""
 
     frames: int
-    sightings: list[Sighting]
+    clusters: list[Cluster]
     waterfall: Waterfall | None
 
 
@@ -33,6 +38,7 @@ class SlabSearch:
     def __init__(self, estimator: Estimator, bins: int, frames: int, remove_dc: bool) -> None:
         self._estimator, self._remove_dc = estimator, remove_dc
         self._finder = PatchFinder(estimator.array.elements, bins, frames)
+        self._watch = BadChannelWatch(estimator.array.elements, PERSISTENTLY_BAD)
 
     def search(self, cells: np.ndarray, tuning: Tuning, first_frame: int, row_seconds: float | None) -> Searched:
         """Search ``cells``, and draw them if ``row_seconds`` is given."""
@@ -45,10 +51,12 @@ class SlabSearch:
         noise = measure_noise(cells, tuning.bins, responses * phases)
         patches = self._finder.find(cells, noise, draw=bool(row_seconds))
         patches = without_artefacts(patches, cells, noise, self._remove_dc)
-        locate(patches, cells, noise, tuning, self._estimator)
-        sightings = gather(patches, cells, noise, first_frame)
-        waterfall = draw(self._finder.powers, sightings, tuning, first_frame, row_seconds) if row_seconds else None
-        return Searched(len(cells), sightings, waterfall)
+        if estimates := locate(patches, cells, noise, tuning, self._estimator):
+            for warning in self._watch.warnings(estimates):
+                log.warning(warning)
+        clusters = gather(patches, cells, noise, first_frame)
+        waterfall = draw(self._finder.powers, clusters, tuning, first_frame, row_seconds) if row_seconds else None
+        return Searched(len(cells), clusters, waterfall)
 
 
 def compile_kernels() -> None:

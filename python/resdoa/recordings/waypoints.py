@@ -21,7 +21,7 @@ class GeoPoint(msgspec.Struct, kw_only=True):
     coordinates: Annotated[list[Finite], msgspec.Meta(min_length=2, max_length=3)]
 
 
-class Fix(NamedTuple):
+class Waypoint(NamedTuple):
     """What is stated at a ``sample`` of the files, in degrees. None states nothing, and NaN that it is unknown.
 
     ``run`` counts the gaps before it.
@@ -33,36 +33,40 @@ class Fix(NamedTuple):
     heading: float | None
 
 
-def fixes_of(streams: Streams, captures: Iterable[tuple[int, Capture, bool]], sample_rate: float) -> list[Fix]:
-    """The fixes, if any. Each of ``captures`` comes with its first sample and whether it follows a gap.
+def waypoints_of(streams: Streams, captures: Iterable[tuple[int, Capture, bool]], sample_rate: float) -> list[Waypoint]:
+    """The waypoints, if any. Each of ``captures`` comes with its first sample and whether it follows a gap.
 
     Raises ValueError if one is malformed.
     """
-    fixes = list(_tracked(streams, sample_rate)) or list(_captured(streams, captures))
+    waypoints = list(_tracked(streams, sample_rate)) or list(_captured(streams, captures))
     turn = kraken_suite.array_offset(streams)
-    fixes = [fix if fix.heading is None else fix._replace(heading=fix.heading - turn) for fix in fixes]
-    if not any(fix.place or fix.heading is not None for fix in fixes):
+    waypoints = [
+        point if point.heading is None else point._replace(heading=point.heading - turn) for point in waypoints
+    ]
+    if not any(point.place or point.heading is not None for point in waypoints):
         return []
     if streams.members[0].header.format_version:  # our own captures leave a position out only where it was unknown
         return [
-            Fix(sample, run, place or (math.nan, math.nan), math.nan if heading is None else heading)
-            for sample, run, place, heading in fixes
+            Waypoint(sample, run, place or (math.nan, math.nan), math.nan if heading is None else heading)
+            for sample, run, place, heading in waypoints
         ]
-    return fixes
+    return waypoints
 
 
-def _tracked(streams: Streams, sample_rate: float) -> Iterator[Fix]:
+def _tracked(streams: Streams, sample_rate: float) -> Iterator[Waypoint]:
     """The KrakenSDR suite's track: seconds of recorded samples, latitude, longitude, and a heading or -1."""
     rows = Annotated[list[Finite], msgspec.Meta(min_length=3)]
     for seconds, latitude, longitude, *rest in sorted(msgspec.convert(streams.collection.track or [], list[rows])):
-        yield Fix(seconds * sample_rate, 0, _place(latitude, longitude), rest[0] if rest and rest[0] >= 0 else None)
+        yield Waypoint(
+            seconds * sample_rate, 0, _place(latitude, longitude), rest[0] if rest and rest[0] >= 0 else None
+        )
 
 
-def _captured(streams: Streams, captures: Iterable[tuple[int, Capture, bool]]) -> Iterator[Fix]:
+def _captured(streams: Streams, captures: Iterable[tuple[int, Capture, bool]]) -> Iterator[Waypoint]:
     run, station = 0, streams.members[0].header.geolocation
     for sample, capture, broken in captures:
         run += broken
-        yield Fix(sample, run, _geolocation(capture.geolocation or station), _heading(capture))
+        yield Waypoint(sample, run, _geolocation(capture.geolocation or station), _heading(capture))
         station = None
 
 

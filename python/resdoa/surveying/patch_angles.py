@@ -4,6 +4,7 @@
 import numpy as np
 
 from ..arrays.directions import wrap
+from ..estimation.estimates import Estimates
 from ..estimation.estimator import Estimator
 from .cells import covariance
 from .filter_bank import INDEPENDENCE
@@ -17,7 +18,7 @@ LEAST_ALONE = 0.25  # share of a patch that must be clear of the others, to be u
 LEAST_LIKENESS = 0.1  # under this, a beam hardly hears a direction
 FAINT = 10.0  # power at an element
 SAME_SOURCE_DEG = 10.0
-VAGUE_UNDER_DEG, VAGUE_FAINT_DEG = 20.0, 45.0  # under a signal or when faint, such a sigma marks scatter, not a source
+VAGUE_UNDER_DEG, VAGUE_FAINT_DEG = 20.0, 45.0  # under a signal or when faint, such a sigma means scatter, not a source
 
 
 def locate(
@@ -26,8 +27,8 @@ def locate(
     noise: Noise,
     tuning: Tuning,
     estimator: Estimator,
-) -> None:
-    """Set the directions of ``patches``, which are in the order found.
+) -> Estimates | None:
+    """Set the directions of ``patches``, which are in the order found, and return the estimates behind them.
 
     Args:
         patches: Those of the slab ``cells``.
@@ -37,7 +38,7 @@ def locate(
         estimator: For the array.
     """
     if not patches:
-        return
+        return None
     array, centres = estimator.array, np.array([patch.centre for patch in patches])
     offsets = tuning.hertz(centres)
     gains = tuning.gains(offsets)
@@ -79,6 +80,7 @@ def locate(
             patch.alias = float(estimates.aliases[row, source, 0])
         slope = max(float(array.sensitivity(patch.angle, frequency, elevations[source])), 1e-9)
         patch.scatter = min(np.sqrt((1 + patch.level) / (2 * snapshots[row])) / (patch.level * slope), patch.sigma)
+    return estimates
 
 
 def _own_covariance(cells: np.ndarray, patch: Patch, patches: list[Patch]) -> tuple[np.ndarray, int]:

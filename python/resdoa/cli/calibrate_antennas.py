@@ -23,8 +23,8 @@ from ..calibration.progress import STEP, SweepInProgress, conclude, planned_angl
 from ..calibration.takes import Take, check_belongs, save_takes, take_from, takes_path
 from ..errors import CalibrationError, FileFormatError, ParameterError
 from ..locating.tables import parse_degrees, read_table
-from .array import picture_path
-from .listening import ask, channel_of, listening, recorded_measurements
+from ..storage import picture_path
+from .reference_signal import ask, channel_of, recorded_measurements, reference_signal
 from .serving import positions
 from .sources import Input, open_input, require_calibration
 
@@ -74,7 +74,7 @@ def _sweep_live(args: argparse.Namespace, output: Path, plot: Path) -> list[str]
     if progress.takes:
         print(f"adding to the {len(progress.takes)} takes in {progress.takes_path}", file=sys.stderr)
     print("Enter takes the angle named; a number takes that angle instead; s skips; q finishes", file=sys.stderr)
-    with listening(args, source) as listen:
+    with reference_signal(args, source) as listen:
         while progress.to_go and (answer := ask(f"{progress.prompt()}:")) not in (None, "q"):
             if answer == "s":
                 progress.to_go.pop(0)

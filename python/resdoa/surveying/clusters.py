@@ -25,7 +25,7 @@ STEADY_FRAMES, SEESAW = 12, -0.25  # frames for, and the value of, a correlation
 
 
 @dataclass(eq=False)
-class Sighting:
+class Cluster:
     """One transmitter in one slab.
 
     Attributes:
@@ -63,31 +63,31 @@ def edge_doubt(patch: Patch) -> float:
     return 6 / (patch.box.bins * (patch.level - math.log1p(patch.level)))
 
 
-def gather(patches: list[Patch], cells: np.ndarray, noise: Noise, first_frame: int) -> list[Sighting]:
-    """The sightings in the slab ``cells``, which begins at ``first_frame``."""
-    sightings: list[Sighting] = []
+def gather(patches: list[Patch], cells: np.ndarray, noise: Noise, first_frame: int) -> list[Cluster]:
+    """The clusters in the slab ``cells``, which begins at ``first_frame``."""
+    clusters: list[Cluster] = []
     for patch in sorted(patches, key=lambda patch: -patch.energy):
         during = patch.box.padded(SMEAR, 0)
-        meanwhile = [each for each in sightings if during.start < each.box.stop and each.box.start < during.stop]
+        meanwhile = [each for each in clusters if during.start < each.box.stop and each.box.start < during.stop]
         nearby = [each for each in meanwhile if mismatch(each.lead, patch, *NEAR_DIRECTION) < 1]
-        for sighting in sorted(nearby, key=lambda each: -patch.box.within(each.box).bins):
-            if _is_lobe(patch, sighting, len(cells)) or _runs_on(patch, sighting, patches):
-                sighting.box = sighting.box.hull(patch.box)
-            elif not _is_skirt(patch, sighting, patches, cells, noise):
+        for cluster in sorted(nearby, key=lambda each: -patch.box.within(each.box).bins):
+            if _is_lobe(patch, cluster, len(cells)) or _runs_on(patch, cluster, patches):
+                cluster.box = cluster.box.hull(patch.box)
+            elif not _is_skirt(patch, cluster, patches, cells, noise):
                 continue
-            sighting.patches.append(patch)
+            cluster.patches.append(patch)
             break
         else:
-            sightings.append(Sighting(patch.box, patch, [patch]))
-    for sighting in sightings:
-        sighting.box = sighting.box.shifted(first_frame)
-    return sightings
+            clusters.append(Cluster(patch.box, patch, [patch]))
+    for cluster in clusters:
+        cluster.box = cluster.box.shifted(first_frame)
+    return clusters
 
 
-def _is_lobe(patch: Patch, sighting: Sighting, frames: int) -> bool:
-    """Whether it shares the sighting's cells, or its keying, or has the power whenever the lead has not."""
-    box, lead = patch.box, sighting.lead
-    common = box.within(sighting.box)
+def _is_lobe(patch: Patch, cluster: Cluster, frames: int) -> bool:
+    """Whether it shares the cluster's cells, or its keying, or has the power whenever the lead has not."""
+    box, lead = patch.box, cluster.lead
+    common = box.within(cluster.box)
     if patch.peak < FOOT_LEVEL * lead.peak or 2 * common.frames < box.frames or mismatch(lead, patch) > 1:
         return False
     if 2 * common.size > box.size:
@@ -107,9 +107,9 @@ def _is_lobe(patch: Patch, sighting: Sighting, frames: int) -> bool:
     return bool(correlation < min(SEESAW, -3 / math.sqrt(steady.frames)))
 
 
-def _runs_on(patch: Patch, sighting: Sighting, patches: list[Patch]) -> bool:
+def _runs_on(patch: Patch, cluster: Cluster, patches: list[Patch]) -> bool:
     """Whether it is more of a wide signal, level with it on the far side of a narrow one that cut it in two."""
-    box, core, lead = patch.box, sighting.box, sighting.lead
+    box, core, lead = patch.box, cluster.box, cluster.lead
     if min(box.bins, core.bins) < WIDE_BINS or 2 * box.within(core).frames < box.hull(core).frames:
         return False
     inner = patch.spectrum[:WIDE_BINS] if box.low > core.low else patch.spectrum[-WIDE_BINS:]
@@ -119,24 +119,24 @@ def _runs_on(patch: Patch, sighting: Sighting, patches: list[Patch]) -> bool:
     return any(
         other.box.low - 2 * SMEAR <= cut.low and cut.high <= other.box.high + 2 * SMEAR
         for other in patches
-        if other.box.meets(cut.padded(0, 2 * SMEAR)) and other is not patch and other not in sighting.patches
+        if other.box.meets(cut.padded(0, 2 * SMEAR)) and other is not patch and other not in cluster.patches
     )
 
 
-def _is_skirt(patch: Patch, sighting: Sighting, patches: list[Patch], cells: np.ndarray, noise: Noise) -> bool:
-    """Whether it is far weaker, and is a splash or a click, or is keyed with the sighting, or lies on its slope."""
-    box, lead = patch.box, sighting.lead
+def _is_skirt(patch: Patch, cluster: Cluster, patches: list[Patch], cells: np.ndarray, noise: Noise) -> bool:
+    """Whether it is far weaker, and is a splash or a click, or is keyed with the cluster, or lies on its slope."""
+    box, lead = patch.box, cluster.lead
     slack = SMEAR + 1 + min(edge_doubt(patch), box.frames / 2)
-    early, late = sighting.box.start - box.start, box.stop - sighting.box.stop
+    early, late = cluster.box.start - box.start, box.stop - cluster.box.stop
     if patch.energy > SKIRT_ENERGY * lead.energy:
         return False
-    gap, same_direction = -box.within(sighting.box).bins, mismatch(lead, patch) < 1
+    gap, same_direction = -box.within(cluster.box).bins, mismatch(lead, patch) < 1
     if max(early, late) > slack:
         if patch.above and -gap >= box.bins:  # a burst across a long signal leaves a trace along that one's length
             return same_direction and patch.energy < FOOT_LEVEL * lead.energy
-        # Slow frequency-shift keying comes in several sightings, which share their skirts.
-        return patch.level < FAR_LEVEL * lead.peak and _is_on_slope(patch, sighting, patches, cells, noise)
-    if box.frames <= SPLASH_FRAMES and gap <= max(SMEAR, sighting.box.bins / 2):
+        # Slow frequency-shift keying comes in several clusters, which share their skirts.
+        return patch.level < FAR_LEVEL * lead.peak and _is_on_slope(patch, cluster, patches, cells, noise)
+    if box.frames <= SPLASH_FRAMES and gap <= max(SMEAR, cluster.box.bins / 2):
         return True
     if -2 * gap > box.bins:  # in its very cells, only a second transmitter has a direction of its own
         return not patch.above or math.isnan(patch.angle) or same_direction
@@ -149,12 +149,12 @@ def _is_skirt(patch: Patch, sighting: Sighting, patches: list[Patch], cells: np.
     keyed = min(early, late) > -slack and (box.start > slack or box.stop < len(cells) - slack)
     if keyed and same_direction and patch.level < FOOT_LEVEL * lead.peak:
         return True
-    return _is_on_slope(patch, sighting, patches, cells, noise)
+    return _is_on_slope(patch, cluster, patches, cells, noise)
 
 
-def _is_on_slope(patch: Patch, sighting: Sighting, patches: list[Patch], cells: np.ndarray, noise: Noise) -> bool:
-    """Whether it fails to stand out from the bins that lead up to the sighting, as a signal of its own would."""
-    box, core, width = patch.box, sighting.box, max(patch.box.bins, SLOPE_BINS)
+def _is_on_slope(patch: Patch, cluster: Cluster, patches: list[Patch], cells: np.ndarray, noise: Noise) -> bool:
+    """Whether it fails to stand out from the bins that lead up to the cluster, as a signal of its own would."""
+    box, core, width = patch.box, cluster.box, max(patch.box.bins, SLOPE_BINS)
     slab, weights = Box(0, len(cells), 0, len(noise.floor)), noise.whitening(patch.centre) @ patch.weights
 
     def levels(part: Box) -> np.ndarray:
@@ -166,7 +166,7 @@ def _is_on_slope(patch: Patch, sighting: Sighting, patches: list[Patch], cells: 
         return bool(mirror.size and patch.level / SYMMETRY < levels(mirror).mean() < patch.level * SYMMETRY)
 
     peak = box.low + int(patch.spectrum.argmax())
-    if patch.centre > sighting.lead.centre:
+    if patch.centre > cluster.lead.centre:
         slope = box._replace(low=max(box.low - width, core.high), high=box.low)
         approach = box._replace(low=min(core.high - 1, peak), high=peak + 1)
     else:
@@ -177,8 +177,8 @@ def _is_on_slope(patch: Patch, sighting: Sighting, patches: list[Patch], cells: 
     clear = np.ones(slope.bins, bool)
     for other in patches:
         if slope.meets(other.reach) and other.level > SLOPE_LEVEL * patch.level and other is not patch:
-            is_own = other in sighting.patches or (other.energy < patch.energy and mismatch(other, patch) < 1)
+            is_own = other in cluster.patches or (other.energy < patch.energy and mismatch(other, patch) < 1)
             clear[slope.within(other.reach).slices(slope)[1]] &= is_own
     if np.count_nonzero(clear) > SMEAR and np.median(levels(slope)[clear]) > SLOPE_LEVEL * patch.level:
         return True
-    return patch.level < MIRRORED_LEVEL * sighting.lead.peak and is_mirrored()
+    return patch.level < MIRRORED_LEVEL * cluster.lead.peak and is_mirrored()

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from ..arrays.directions import wrap
 from ..surveying.records import Emitter
-from .bearings import Bearing
+from .recent_sources import Bearing
 
 Command = dict[str, float]
 
@@ -28,7 +28,7 @@ def emitter_at(emitters: Sequence[Emitter], frequency: float, angle: float | Non
 def commands_for(
     angle: float | None, bearing: Bearing | None = None, offset: float | None = None, width: float | None = None
 ) -> list[Command]:
-    """Commands to send in order. They are kept apart so that a block which refuses one still obeys the others.
+    """Commands to send in order. They are kept apart so that a block which refuses one still takes the others.
 
     Args:
         angle: Where to aim.

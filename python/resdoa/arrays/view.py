@@ -1,0 +1,16 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The angles that a picture of bearings has to cover."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .directions import wrap
+
+ALL_ROUND = -180.0, 180.0
+OVERSHOOT_DEG = 5.0  # a smoothed track may pass a line's end by a little
+
+
+def view_of(angles: ArrayLike, field_of_view: tuple[float, float]) -> tuple[float, float]:
+    """The array's ``field_of_view``, or all round if a sector has put any of ``angles`` on a line's other side."""
+    aside = np.abs(wrap(np.subtract(angles, np.mean(field_of_view))))
+    return ALL_ROUND if (aside > np.ptp(field_of_view) / 2 + OVERSHOOT_DEG).any() else field_of_view
