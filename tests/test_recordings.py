@@ -223,7 +223,8 @@ def test_a_calibration_capture_is_withheld_unless_it_is_asked_for(tmp_path):
 def test_the_checksum_covers_every_byte_even_withheld_ones(tmp_path, spoilt_byte):
     marked = {"spatial:calibration": {"caltype": "ref"}}
     captures = [
-        {"core:sample_start": start} | mark for start, mark in [(0, {}), (1000, marked), (3000, {}), (29_000, marked)]
+        {"core:sample_start": start} | fields
+        for start, fields in [(0, {}), (1000, marked), (3000, {}), (29_000, marked)]
     ]
     meta, data = write_sigmf(tmp_path / "take", X, captures), tmp_path / "take.sigmf-data"
     edit(meta, lambda document: document["global"].update({"core:sha512": sha512(data).upper()}))

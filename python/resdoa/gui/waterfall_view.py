@@ -93,7 +93,7 @@ def _angles(cells: Any) -> Any:
 
 
 class WaterfallView(pg.PlotWidget):
-    """Draws a :class:`WaterfallPicture`, newest at the top, and marks the channel that is tuned."""
+    """Draws a :class:`WaterfallPicture`, newest at the top, and shades the channel that is tuned."""
 
     clicked = QtCore.pyqtSignal(float, object)  # the frequency in Hz, and the angle there or None
 
