@@ -15,7 +15,7 @@ from gnuradio.resdoa.locating.geodesy import course
 from gnuradio.resdoa.locating.hunt import Hunt
 from gnuradio.resdoa.outputs.log_writer import ReportLog
 from gnuradio.resdoa.outputs.map_state import map_state
-from gnuradio.resdoa.simulation import hunts
+from gnuradio.resdoa.simulation import drives
 from gnuradio.resdoa.streams.reports import Reports
 from throughput import COMMAND, UCA5
 
@@ -36,13 +36,13 @@ HUNTS, HUNT_SECONDS = 40, 420
 def _drive(count: int, seconds: int) -> tuple[resdoa.Estimates, dict[str, np.ndarray]]:
     """``count`` windows, spread over a drive, with 4 degrees of error and a fifth of them reflections."""
     rng, times = np.random.default_rng(0), np.linspace(0, seconds, count, endpoint=False)
-    points, headings = hunts.drive(rng, "streets", seconds)
+    points, headings = drives.drive(rng, "streets", seconds)
     points, headings = np.interp(times, np.arange(seconds), points), headings[times.astype(int)]
     angles = np.angle(TRANSMITTER - points, deg=True) - headings + rng.normal(0, 4, count)
     angles = (np.where(rng.random(count) < 0.2, rng.uniform(0, 360, count), angles)[:, None] + 180) % 360 - 180
     ones = np.ones(count, np.float32)
     estimates = resdoa.Estimates(angles, 3 * ones[:, None], 15 * ones[:, None], ones > 0, ones, np.ndarray)
-    latitudes, longitudes = hunts.degrees_of(points)
+    latitudes, longitudes = drives.degrees_of(points)
     return estimates, {"times": times, "latitudes": latitudes, "longitudes": longitudes, "headings": headings % 360}
 
 
@@ -57,7 +57,7 @@ def _miss(fix: resdoa.Fix, latitude: float, longitude: float) -> float:
 
 
 def places() -> Iterator[str]:
-    rows, truth = [], hunts.degrees_of(np.array(TRANSMITTER))
+    rows, truth = [], drives.degrees_of(np.array(TRANSMITTER))
     for count, seconds in ((500, 500), (20_000, 3600), (1_000_000, 3600)):
         estimates, where = _drive(count, seconds)
         started = time.perf_counter()
@@ -98,9 +98,9 @@ def misses() -> Iterator[str]:
         for _ in range(HUNTS):
             transmitter = rng.uniform(*distances, 1) * np.exp(2j * np.pi * rng.random())
             on = np.repeat(rng.permutation(HUNT_SECONDS // 6) < duty * HUNT_SECONDS / 6, 6)[None]
-            points, headings = hunts.drive(rng, route, HUNT_SECONDS)
-            hunt = hunts.simulate_hunt(rng, array, points, headings, transmitter, on, terrain, rng.normal(0, 4))
-            estimates = estimator.estimate(hunt.covariances, snapshots=hunts.SNAPSHOTS)
+            points, headings = drives.drive(rng, route, HUNT_SECONDS)
+            hunt = drives.simulate_hunt(rng, array, points, headings, transmitter, on, terrain, rng.normal(0, 4))
+            estimates = estimator.estimate(hunt.covariances, snapshots=drives.SNAPSHOTS)
             where = {name: getattr(hunt, name) for name in ("times", "latitudes", "longitudes", "headings")}
             fix = resdoa.locate(array, estimates, **where)[0]
             results.append((_miss(fix, *hunt.transmitters[0]), fix.radius_m))

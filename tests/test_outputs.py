@@ -15,7 +15,7 @@ from gnuradio.resdoa.arrays.directions import wrap
 from gnuradio.resdoa.outputs import live_bearings
 from gnuradio.resdoa.outputs.map_http import MapServer
 from gnuradio.resdoa.outputs.station import Station
-from gnuradio.resdoa.streams.reports import Report, Reports, reports_of
+from gnuradio.resdoa.streams.reports import Report, Reports
 from gnuradio.resdoa.streams.tags import WindowRun
 from hunts import CIRCLE, NAME, dwells, get
 from scenes import UCA5, ULA8, covariances, samples, text
@@ -27,7 +27,8 @@ def follow(spec, paths, snr_db, seconds, silent=(0, 0)):
     x = np.hstack(
         [samples(spec, [] if silent[0] < t < silent[1] else paths(t), snr_db, seed=i) for i, t in enumerate(times)]
     )
-    windows = list(reports_of(resdoa.Estimator(text(spec)).estimate(covariances(x)), WindowRun(0, 500, 500)))
+    estimates = resdoa.Estimator(text(spec)).estimate(covariances(x))
+    windows = list(Reports.from_estimates(estimates, **WindowRun(0, 500, 500).describe(len(estimates))))
     return windows, [tracks for tracks in map(resdoa.Tracker(sample_rate=5e4).update, windows) if tracks]
 
 

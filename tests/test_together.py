@@ -75,6 +75,8 @@ def test_a_file_of_another_kind_is_named_for_what_it_is(tmp_path, capsys):
     (tmp_path / "cables.yaml").write_text("version: 2\nentries: []\n")
     assert main(["array", str(tmp_path / "cables.yaml")]) == 1
     assert "this is a calibration" in capsys.readouterr().err
+    assert main(["locate", str(write_sigmf(tmp_path / "take", np.ones((5, 9))))]) == 1
+    assert "is a recording" in capsys.readouterr().err
 
 
 def test_every_block_on_one_live_source_agrees_with_the_replay_of_its_recording(tmp_path, capfd):

@@ -13,6 +13,7 @@ from gnuradio import gr
 
 from .. import checks
 from ..arrays.text import ArrayName, as_array
+from ..arrays.view import mirror_axis_of
 from ..errors import ModelError, ParameterError
 from ..estimation.estimates import SPECTRUM_POINTS, Estimates
 from ..estimation.estimator import LONGEST_CHUNK, Estimator
@@ -190,7 +191,7 @@ class angle_estimator(WindowBlock):
         return tuned, ""
 
     def _estimate(self, piece: _Piece) -> Estimates:
-        """While the tuning is unknown or outside the model's band, windows come out invalid and the flowgraph lives."""
+        """While the tuning is unknown or cannot be served, windows come out invalid and the flowgraph lives."""
         tuned, refusal = self._kind_of(piece.runs[0][1])
         if refusal and self.quiet:
             raise ModelError(refusal)
@@ -234,7 +235,7 @@ class angle_estimator(WindowBlock):
             reports = stamp(reports, self._positions, run.tags.rx_rate)
         array = self._estimator.array
         if "latitude" in reports.names and not array.surrounds:
-            return reports.with_fields(mirror_axis=array.field_of_view[1])
+            return reports.with_fields(mirror_axis=mirror_axis_of(array))
         return reports
 
     def _dwell_reports(self, ended: Sequence[Dwell | Reports]) -> Reports | None:

@@ -64,7 +64,7 @@ def simulated_reports() -> tuple["Reports", "np.ndarray"]:
 
     from ..arrays.text import parse_array
     from ..estimation.estimator import Estimator
-    from ..simulation.hunts import SNAPSHOTS, simulate_hunt
+    from ..simulation.drives import SNAPSHOTS, simulate_hunt
     from ..streams.reports import Reports
 
     array, headings = parse_array(ARRAY), np.repeat(*np.transpose(LEGS)).astype(float)

@@ -73,6 +73,8 @@ def _read(path: Path, hunt: "Hunt", positions: "PositionSource | None", args: ar
     from ..locating.bearing_files import read_bearings
     from ..outputs.report_log import is_log, read_log
 
+    if path.suffix.lower().startswith(".sigmf"):
+        raise ParameterError(f"{path} is a recording: make its log with `resdoa estimate --dwells --format csv`")
     usable, declination = 0, checks.number("--declination", args.declination, -180, 180)
     if is_log(path):
         for station, reports in read_log(path):
@@ -105,7 +107,7 @@ def _placed(reports: "Reports", positions: "PositionSource | None", args: argpar
 
 def _mirror_axis(args: argparse.Namespace) -> float:
     from ..arrays.text import parse_array
-    from ..locating.bearings import mirror_axis_of
+    from ..arrays.view import mirror_axis_of
 
     return mirror_axis_of(parse_array(args.array)) if args.array else math.nan
 

@@ -100,8 +100,3 @@ def report_bearings(reports: Reports, sample_rate: float | None = None) -> np.nd
         frequency=reports["rx_freq"],
         **{name: reports[name] for name in ("mirror_axis", "latitude", "longitude", "heading", "fit", "bandwidth")},
     )
-
-
-def mirror_axis_of(array: Array) -> float:
-    """The angle along a line, about which it mirrors; NaN for any other array."""
-    return np.nan if array.surrounds else array.field_of_view[1]

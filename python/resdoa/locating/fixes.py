@@ -13,11 +13,12 @@ from ..arrays.directions import wrap
 from ..arrays.text import as_array
 from ..errors import ParameterError
 from ..estimation.estimates import Estimates
-from .bearings import BEARING, mirror_axis_of, window_bearings
+from ..arrays.view import mirror_axis_of
+from .bearings import BEARING, window_bearings
 from .geodesy import METRES_PER_DEGREE, course
 from .posterior import Posterior
 from .sightings import sightings_of
-from .sweep import turn_rates
+from .known_transmitter import turn_rates
 from .tally import Tally, group
 from .transmitters import find_transmitters
 

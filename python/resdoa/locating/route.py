@@ -56,7 +56,7 @@ class Route(PositionSource):
 
     Args:
         times: [N] seconds, in any order.
-        latitudes: [N] degrees north. NaN, or 0, 0, marks a time with no fix.
+        latitudes: [N] degrees north. NaN, or 0, 0, means a time with no fix.
         longitudes: [N] degrees east.
         headings: [N] degrees from true north; NaN holds the one before. Left out, the array faces the way that it
             moves, and keeps its heading while it stands.

@@ -9,7 +9,7 @@ import numpy as np
 
 from .hypothesis import Hypothesis, Problem
 from .posterior import Posterior
-from .search import starts
+from .starting_places import starts
 from .sightings import Sightings
 
 MOST_TRANSMITTERS = 8

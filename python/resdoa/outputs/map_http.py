@@ -6,7 +6,7 @@ import numpy as np
 
 from ..arrays.array import Array
 from ..errors import ParameterError
-from ..locating.bearings import mirror_axis_of
+from ..arrays.view import mirror_axis_of
 from ..locating.hunt import Hunt
 from ..streams.reports import Reports
 from ..tracking.tracker import Tracker

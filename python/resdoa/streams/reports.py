@@ -11,7 +11,7 @@ import numpy as np
 from ..errors import ParameterError
 from ..estimation.estimates import Estimates
 from .fields import Field, Flag, Instant, Listed, ListedPerSource, PerSource
-from .tags import Time, WindowRun
+from .tags import Time
 
 
 class Report(NamedTuple):
@@ -234,11 +234,6 @@ class Reports:
             if name in self.names:
                 records[name][tuple(map(slice, self.records[name].shape))] = self.records[name]
         return records
-
-
-def reports_of(estimates: Estimates, run: WindowRun) -> Reports:
-    """A report for each window of a run."""
-    return Reports.from_estimates(estimates, **run.describe(len(estimates)))
 
 
 def _any_known(values: Sequence[Any]) -> bool:

@@ -11,6 +11,7 @@ from .. import checks
 from ..arrays.text import ArrayName, as_array
 from ..calibration.corrector import Corrector
 from ..calibration.files import Entry, FileNames
+from ..arrays.view import mirror_axis_of
 from ..errors import ParameterError
 from ..estimation.estimator import Estimator
 from ..streams.stamping import KnowsPositions
@@ -248,4 +249,4 @@ class Survey:
         line = self._history.stamp(line)
         if line.stale_fix is None or self.array.surrounds:
             return line
-        return line._replace(mirror_axis=self.array.field_of_view[1])
+        return line._replace(mirror_axis=mirror_axis_of(self.array))
