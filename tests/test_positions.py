@@ -16,8 +16,8 @@ import pytest
 from flowgraphs import listen, running, wait_for
 from gnuradio import blocks, gr, resdoa
 from gnuradio.resdoa.locating import gps
-from gnuradio.resdoa.locating.positions import Route, open_positions
 from gnuradio.resdoa.locating.known_transmitter import angles_towards
+from gnuradio.resdoa.locating.positions import Route, open_positions
 from hunts import CIRCLE, degrees, route
 
 START = 1.8e9

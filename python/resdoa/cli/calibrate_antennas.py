@@ -171,8 +171,8 @@ def _files(folder: Path, name: str) -> tuple[str, ...]:
 
 
 def _takes_of_drive(args: argparse.Namespace) -> tuple[Array, list[Take], list[str]]:
-    from ..locating.positions import parse_place
     from ..locating.known_transmitter import angles_towards
+    from ..locating.positions import parse_place
 
     latitude, longitude, *_ = parse_place(args.transmitter)
     source, route = open_input(args, args.source), positions(args)

@@ -4,7 +4,6 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays.array import Array
 from ..arrays.directions import wrap
 from ..streams.reports import Reports
 from .route import is_fix

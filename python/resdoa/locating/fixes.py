@@ -11,14 +11,14 @@ from numpy.typing import ArrayLike
 from ..arrays.array import Array
 from ..arrays.directions import wrap
 from ..arrays.text import as_array
+from ..arrays.view import mirror_axis_of
 from ..errors import ParameterError
 from ..estimation.estimates import Estimates
-from ..arrays.view import mirror_axis_of
 from .bearings import BEARING, window_bearings
 from .geodesy import METRES_PER_DEGREE, course
+from .known_transmitter import turn_rates
 from .posterior import Posterior
 from .sightings import sightings_of
-from .known_transmitter import turn_rates
 from .tally import Tally, group
 from .transmitters import find_transmitters
 

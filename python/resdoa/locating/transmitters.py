@@ -9,8 +9,8 @@ import numpy as np
 
 from .hypothesis import Hypothesis, Problem
 from .posterior import Posterior
-from .starting_places import starts
 from .sightings import Sightings
+from .starting_places import starts
 
 MOST_TRANSMITTERS = 8
 STARTS, FIXED_STARTS = 5, 10

@@ -5,8 +5,8 @@ import msgspec
 import numpy as np
 
 from ..arrays.array import Array
-from ..errors import ParameterError
 from ..arrays.view import mirror_axis_of
+from ..errors import ParameterError
 from ..locating.hunt import Hunt
 from ..streams.reports import Reports
 from ..tracking.tracker import Tracker

@@ -9,9 +9,9 @@ import numpy as np
 
 from .. import checks
 from ..arrays.text import ArrayName, as_array
+from ..arrays.view import mirror_axis_of
 from ..calibration.corrector import Corrector
 from ..calibration.files import Entry, FileNames
-from ..arrays.view import mirror_axis_of
 from ..errors import ParameterError
 from ..estimation.estimator import Estimator
 from ..streams.stamping import KnowsPositions

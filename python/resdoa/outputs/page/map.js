@@ -15,7 +15,8 @@ const BACKGROUNDS = {
 const byId = (id) => document.getElementById(id);
 const colour = (name) => getComputedStyle(document.body).getPropertyValue(`--${name}`);
 const stored = JSON.parse(byId("states").textContent);
-const map = L.map("map", { maxZoom: 19, zoomSnap: 0.25 }).setView([20, 0], 2);
+// Every update draws the labels anew, and with fading the old ones would linger under them.
+const map = L.map("map", { maxZoom: 19, zoomSnap: 0.25, fadeAnimation: false }).setView([20, 0], 2);
 const drawing = L.layerGroup().addTo(map);
 let background = null;
 let frequency = null;
