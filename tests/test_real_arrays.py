@@ -175,3 +175,10 @@ def test_each_row_has_its_own_frequency_and_length(array, method):
 def test_noise_gives_no_angles_on_any_array(array):
     x = noise(np.random.default_rng(0), array.elements, 200_000) * np.linspace(1, 1.5, array.elements)[:, None]
     assert np.count_nonzero(resdoa.Estimator(array).estimate(covariances(x, 100), 100).counts) <= 2
+
+
+def test_a_source_that_moves_within_its_window_is_one_source():
+    array, rng = resdoa.UCA(5, 0.3), np.random.default_rng(0)
+    path = np.tile(responses(array, np.linspace(39, 41.2, 2000)), 60)
+    x = 13 * path * noise(rng, 1, path.shape[1]) + noise(rng, *path.shape)
+    assert f_score(resdoa.Estimator(array).estimate(covariances(x, 2000), 2000), [40.1], 0.5) > 0.97

@@ -176,7 +176,7 @@ def test_a_long_transmission_gives_two_bearings_a_second_and_one_line():
     bearings, (line,) = first.bearings + last.bearings, first.transmissions + last.transmissions
     assert len(bearings) == 5 and len({(each.emitter, each.frequency) for each in bearings}) == 1
     middles = [each.start + each.duration / 2 for each in bearings]
-    assert [each.angle for each in bearings] == pytest.approx(10 * np.array(middles), abs=2)
+    assert [each.angle for each in bearings] == pytest.approx(10 * np.array(middles), abs=1)
     assert line.duration == 2 and line.sigma == pytest.approx(20 / 12**0.5, rel=0.25) and len(first.begun) == 1
 
 

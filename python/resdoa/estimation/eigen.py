@@ -38,7 +38,7 @@ def decompose(covariances: np.ndarray) -> Eigen:
 
 
 def compose(eigen: Eigen, windows: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """The upper triangles of sum_i w_i e_i e_i^H as [M, L^2], for ``windows`` [M] and their first ``weights`` [M, K]."""
+    """Upper triangles [M, L^2] of sum_i w_i e_i e_i^H, for ``windows`` [M] and their first ``weights`` [M, K]."""
     matrices = np.empty((len(windows), eigen.vectors.shape[1]), np.complex64)
     _compose(eigen.vectors[windows], weights, eigen.values.shape[1], matrices.view(np.float32))
     return matrices

@@ -59,7 +59,8 @@ class Estimates:
                         blank = False if values.dtype == bool else np.nan
                         columns[name] = np.full((len(self), *values.shape[1:]), blank, values.dtype)
                     columns[name][rows] = values
-        return Estimates(**columns | {"_draw_spectrum": draw_spectrum})
+        columns["_draw_spectrum"] = draw_spectrum
+        return Estimates(**columns)
 
     @property
     def counts(self) -> np.ndarray:

@@ -25,19 +25,19 @@ STREET_SIGMA = np.radians(12.0)
 # What the surroundings add to an array's own error bar. A fixed station's includes its mounting, which it cannot learn.
 ROVING_FLOOR, FIXED_FLOOR = np.radians(2.0), np.radians(2.0)
 
-# For each clue, the mean and spread of theta, then of eta. The means are those fitted on simulation/hunts.py.
+# For each clue, the mean and spread of theta, then of eta. The means are those fitted on simulation/drives.py.
 # Shadow is the SNR lost round a place, fade that lost at it alone, and unrest how widely its neighbours miss.
 CLUES = {
-    "constant": (-0.1, 0.5, 3.0, 1.0),
-    "sigma": (-0.6, 0.3, -0.5, 0.7),
-    "shadow": (0.3, 0.2, -0.8, 0.5),
-    "fade": (0.3, 0.2, -0.5, 0.5),
+    "constant": (-0.1, 0.5, 3.3, 1.0),
+    "sigma": (-0.75, 0.3, -0.65, 0.7),
+    "shadow": (0.3, 0.2, -0.9, 0.5),
+    "fade": (0.4, 0.2, -0.9, 0.5),
     "weaker": (0.1, 0.3, -2.0, 1.0),
-    "misfit": (0.1, 0.2, 0.0, 0.5),
-    "turn": (0.3, 0.3, -0.5, 0.7),
+    "misfit": (0.05, 0.2, -0.1, 0.5),
+    "turn": (0.3, 0.3, -0.65, 0.7),
     "lengthwise": (0.0, 0.01, -1.0, 1.0),
     "rarity": (0.0, 0.1, -0.5, 0.5),
-    "unrest": (0.4, 0.2, -0.5, 0.5),
+    "unrest": (0.5, 0.2, -0.65, 0.5),
 }
 DRIVING_SPREAD = 0.25  # of the constant in theta. A looser one lets two transmitters pass for one with wide errors.
 SCALE_MEANS, SCALE_SPREADS, ODDS_MEANS, ODDS_SPREADS = np.array(list(CLUES.values())).T

@@ -80,8 +80,7 @@ class Judged(Method):
         health = check_channels(likelihood, statistics)
         healthy = np.ones(len(statistics), bool)
         healthy[health.windows] = False
-        found = self._try(likelihood, statistics, healthy, batch.frequency, None)
-        merge_smeared(found, batch.bandwidths, likelihood.manifold.sharpness)
+        found = self._try(likelihood, statistics, healthy, batch.frequency, batch.bandwidths, None)
         for good in np.unique(~health.bad, axis=0) if len(health.windows) else ():
             if good.sum() > 1:
                 alike = (health.bad != good).all(axis=1)
@@ -95,6 +94,7 @@ class Judged(Method):
         statistics: np.ndarray,
         wanted: np.ndarray,
         frequency: float | None,
+        bandwidths: np.ndarray,
         channels: tuple[int, ...] | None,
     ) -> Directions:
         """A first hypothesis for each window, and a search where the judge doubts it."""
@@ -110,6 +110,9 @@ class Judged(Method):
             evidence = inquiry.search(case, doubted, first, inquiry.sky(frequency, channels))
             decide(evidence, self._judge(evidence.inputs), verdict)
         verdict.found.vectors[~present] = verdict.found.fit[~present] = np.nan
+        merge_smeared(
+            verdict.found, bandwidths, likelihood.eigen.values, likelihood.settings, likelihood.manifold.sharpness
+        )
         return verdict.found
 
     def _try_mended(self, batch: Batch, health: Health, good: np.ndarray, found: Directions) -> None:
@@ -121,7 +124,8 @@ class Judged(Method):
         eigen = decompose(levelled[:, good][:, :, good].astype(np.complex64))
         likelihood = Likelihood(eigen, manifold, whole.stretch[windows], whole.snapshots[windows])
         wanted = np.ones(len(windows), bool)
-        mended = self._try(likelihood, window_statistics(likelihood), wanted, batch.frequency, channels)
-        merge_smeared(mended, batch.bandwidths[windows], manifold.sharpness)
+        mended = self._try(
+            likelihood, window_statistics(likelihood), wanted, batch.frequency, batch.bandwidths[windows], channels
+        )
         found.vectors[windows, : len(channels) - 1] = mended.vectors
         found.errors[windows, : len(channels) - 1] = mended.errors
