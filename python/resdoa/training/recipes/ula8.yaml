@@ -1,6 +1,11 @@
-# Makes the shipped model for a line of eight. It is narrower than the default, for speed, and so trains longer.
+# Makes the shipped proposer for a line of eight. It is narrow, for speed, and leaves rough antennas to the judge.
 version: 2
 array: ula:8:0.5wl
-samples: 80000000
+samples: 50000000
 network:
-  widths: [112, 112, 128]
+  widths: [64, 64, 80]
+scenes:
+  ideal: 0.35
+  rough: 0.05
+  shadowing: 0.02
+  nearby_metal: 0.02
