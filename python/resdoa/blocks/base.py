@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 WORK_DONE = -1
 # Every call into Python costs tens of microseconds, so sample streams are asked for in pieces of this many items.
-CALL_ITEMS = 131072
+CALL_ITEMS = 262144
 MAX_COMPLAINTS = 10
 
 log = logging.getLogger(__name__)
