@@ -37,6 +37,8 @@ PREVIEW_SECONDS = 0.04
 LONGEST_BATCH = 8192
 # A call to the estimator costs as much as a hundred windows, so fewer than these wait up to this long for company.
 WORTHWHILE_ENTRIES, GATHERING_SECONDS = 1 << 15, 0.01
+# After a dearer call, as when windows need the search, the pause is this many times its cost, up to the longest.
+PAUSE_PER_COST, LONGEST_PAUSE_SECONDS = 15, 0.05
 FEW_SPECTRA = 256  # cost less than estimating one of their windows again
 PERSISTENTLY_BAD = 50  # windows more in which a channel was bad than good, at which it is named in a warning
 ANGLE_BUFFER, SPECTRUM_BUFFER = 32768, 4096
@@ -139,7 +141,7 @@ class angle_estimator(WindowBlock):
         count = min(LONGEST_BATCH, *map(len, (*inputs, *outputs)))
         if must_wait(self._doa, self._batch, self._dwell) or self._gathers(inputs[0]):
             return 0
-        pieces = list(self._pieces(inputs[0][:count]))
+        pieces, started = list(self._pieces(inputs[0][:count])), time.thread_time()
         # Reports need the interpreter and estimates mostly do not, so later pieces are estimated meanwhile.
         results = in_threads(self._estimate, pieces, worthwhile=count > LONGEST_CHUNK)
         for piece, estimates in zip(pieces, results, strict=True):
@@ -149,6 +151,9 @@ class angle_estimator(WindowBlock):
             self._preview(estimates, piece)
             for warning in self._watch.warnings(estimates):
                 self.complain(warning)
+        # A stream so slow that it gives one window a call has nothing to gather.
+        pause = min(PAUSE_PER_COST * (time.thread_time() - started), LONGEST_PAUSE_SECONDS) * (count > 1)
+        self._next_call = time.monotonic() + max(pause, GATHERING_SECONDS)
         self.consume_each(count)
         return count
 
@@ -158,7 +163,6 @@ class angle_estimator(WindowBlock):
         if wait > 0 and items.size < WORTHWHILE_ENTRIES:
             time.sleep(min(wait, GATHERING_SECONDS / 2))
             return True
-        self._next_call = time.monotonic() + GATHERING_SECONDS
         return False
 
     def _pieces(self, items: np.ndarray) -> Iterator[_Piece]:
