@@ -9,7 +9,7 @@ from ..arrays.uniform import UniformArray
 from ..errors import ModelError
 from .judge.method import Inquiry, Judged
 from .method import Method
-from .network.card import JudgeReadout, PaperReadout, ProposerReadout, read_card, read_network
+from .network.card import Card, JudgeReadout, PaperReadout, ProposerReadout, read_card, read_network
 from .network.catalogue import SHIPPED_JUDGE, default_proposer, find_model
 from .network.proposer import Proposer
 from .network.runner import Runner
@@ -21,28 +21,28 @@ def load_method(array: Array, model: str | os.PathLike[str] | None, elevation: b
     folder = find_model(model) if model else SHIPPED_JUDGE
     card = read_card(folder)
     if isinstance(card.readout, JudgeReadout):
-        inquiry = default_inquiry(array, elevation)
-        return Judged(inquiry, folder.name, card.readout, Runner(read_network(folder, card)))
+        return _judged(default_inquiry(array, elevation), folder, card)
     if not isinstance(array, UniformArray) or (card.kind, card.elements) != (array.kind, array.elements):
         raise ModelError(f"model {folder.name} is for {card.kind}:{card.elements}, not {array}: leave the model out")
     if elevation or array.pattern:
         raise ModelError(f"model {folder.name} knows neither elevation nor measured antennas: leave the model out")
     if isinstance(card.readout, PaperReadout):
         return PaperNetwork(array, folder.name, card.readout, Runner(read_network(folder, card)))
-    judge = read_card(SHIPPED_JUDGE)
-    assert isinstance(judge.readout, JudgeReadout)
-    inquiry = Inquiry(array, elevation, _proposer(array, folder))
-    return Judged(inquiry, SHIPPED_JUDGE.name, judge.readout, Runner(read_network(SHIPPED_JUDGE, judge)))
+    return _judged(Inquiry(array, elevation, _proposer(array, folder, card)), SHIPPED_JUDGE, read_card(SHIPPED_JUDGE))
 
 
 def default_inquiry(array: Array, elevation: bool) -> Inquiry:
     """With the installed proposer for ``array``, if it is a plain line or circle that has one."""
     if isinstance(array, UniformArray) and not elevation and not array.pattern and (folder := default_proposer(array)):
-        return Inquiry(array, elevation, _proposer(array, folder))
+        return Inquiry(array, elevation, _proposer(array, folder, read_card(folder)))
     return Inquiry(array, elevation, None)
 
 
-def _proposer(array: UniformArray, folder: Path) -> Proposer:
-    card = read_card(folder)
+def _judged(inquiry: Inquiry, folder: Path, card: Card) -> Judged:
+    assert isinstance(card.readout, JudgeReadout)
+    return Judged(inquiry, folder.name, card.readout, Runner(read_network(folder, card)))
+
+
+def _proposer(array: UniformArray, folder: Path, card: Card) -> Proposer:
     assert isinstance(card.readout, ProposerReadout)
     return Proposer(array, folder.name, card.readout, Runner(read_network(folder, card)))

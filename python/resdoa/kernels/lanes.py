@@ -236,6 +236,14 @@ def lane_rows(start: int, count: int, rows: Any) -> None:
         rows[lane] = min(start + lane, count - 1)
 
 
+@helper
+def lane_windows(windows: Any, start: int, rows: Any, chosen: Any) -> None:
+    """The same for a table whose rows belong to ``windows``, which go to ``chosen``."""
+    lane_rows(start, len(windows), rows)
+    for lane in range(WIDTH):
+        chosen[lane] = windows[rows[lane]]
+
+
 def _cells(context: Any, builder: Any, signature: Any, values: Any) -> list[Any]:
     """Pointers to table[rows[lane], column]."""
     table, rows = (

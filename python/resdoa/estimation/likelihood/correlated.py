@@ -22,6 +22,7 @@ from ...kernels.lanes import (
     gather,
     inner,
     join,
+    lane_windows,
     lanes,
     larger,
     real,
@@ -31,7 +32,7 @@ from ...kernels.lanes import (
     where,
 )
 from ...kernels.matrices import LOADING, apply, dot, invert, load_covariance
-from .fits import FIT, SNAPSHOTS, STRETCH, STRIDE, lane_windows, load_directions, store_directions
+from .fits import FIT, SNAPSHOTS, STRETCH, STRIDE, load_directions, store_directions
 from .growth import new_model, write_growth
 from .steering import clamp, move, steer
 

@@ -10,6 +10,7 @@ from ...kernels.lanes import (
     WIDTH,
     complexes,
     gather,
+    lane_windows,
     lanes,
     larger,
     log,
@@ -23,7 +24,7 @@ from ...kernels.lanes import (
 )
 from ...kernels.matrices import apply, dot, invert, load_covariance, trace_of_product
 from .correlated import new_projection, project
-from .fits import FIT, SNAPSHOTS, SOURCE, STRETCH, STRIDE, lane_windows, load_directions
+from .fits import FIT, SNAPSHOTS, SOURCE, STRETCH, STRIDE, load_directions
 from .growth import new_model
 from .steering import steer, tangent
 

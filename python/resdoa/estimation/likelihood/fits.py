@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...kernels.compiling import routine
-from ...kernels.lanes import WIDTH, gather, scatter
+from ...kernels.lanes import gather, scatter
 
 # Powers are relative to the mean element power. Misfits are log-likelihoods per snapshot: with S the sample
 # covariance and R the model, tr(R^-1 S) - log det(R^-1 S) - L.
@@ -116,14 +116,6 @@ def best_of(*alternatives: Fits) -> Fits:
     fits = Fits(*map(np.concatenate, zip(*alternatives, strict=True)))
     order = np.lexsort((fits.overall["misfit"], fits.windows))
     return fits.only(order[np.diff(fits.windows[order], prepend=-1) > 0])
-
-
-@routine
-def lane_windows(windows: Any, start: int, rows: Any, chosen: Any) -> None:
-    """The WIDTH rows of a table from ``start``, and their ``windows``. Spare lanes repeat the last row."""
-    for lane in range(WIDTH):
-        rows[lane] = min(start + lane, len(windows) - 1)
-        chosen[lane] = windows[rows[lane]]
 
 
 @routine

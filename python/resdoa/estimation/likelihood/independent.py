@@ -21,6 +21,7 @@ from ...kernels.lanes import (
     gather,
     inner,
     join,
+    lane_windows,
     lanes,
     larger,
     magnitude,
@@ -35,7 +36,7 @@ from ...kernels.lanes import (
 )
 from ...kernels.matrices import apply, dot, invert, load_covariance, quadratic_form, trace_of_product
 from .correlated import CLOSE_SHARE, LONGEST_STEP
-from .fits import FIT, SNAPSHOTS, SOURCE, STRETCH, STRIDE, lane_windows, load_directions, store_directions
+from .fits import FIT, SNAPSHOTS, SOURCE, STRETCH, STRIDE, load_directions, store_directions
 from .growth import new_model, write_growth
 from .steering import clamp, move, steer
 

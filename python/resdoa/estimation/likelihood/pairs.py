@@ -12,9 +12,21 @@ from typing import Any
 import numpy as np
 
 from ...kernels.compiling import kernel
-from ...kernels.lanes import WIDTH, complexes, gather, inner, join, lanes, larger, power, reals, scatter, where
+from ...kernels.lanes import (
+    WIDTH,
+    complexes,
+    gather,
+    inner,
+    join,
+    lane_windows,
+    lanes,
+    larger,
+    power,
+    reals,
+    scatter,
+    where,
+)
 from ...kernels.matrices import dot
-from .fits import lane_windows
 from .steering import load_grid_point
 
 MOST_POINTS = 300  # a finer grid means a large array, on which one source at a time finds the pair

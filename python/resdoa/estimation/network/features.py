@@ -27,7 +27,7 @@ from ...kernels.lanes import (
     gather,
     imag,
     join,
-    lane_rows,
+    lane_windows,
     lanes,
     larger,
     log,
@@ -92,9 +92,7 @@ def _features(eigen: Any, windows: Any, circular: bool, context: Any, out: Any, 
     rows, own_rows, chosen = np.empty(WIDTH, np.intp), np.arange(WIDTH), np.empty(WIDTH, np.intp)
     renumbered = np.empty((WIDTH, n * n), np.complex64)
     for start in range(0, len(windows), WIDTH):
-        lane_rows(start, len(windows), rows)
-        for lane in range(WIDTH):
-            chosen[lane] = windows[rows[lane]]
+        lane_windows(windows, start, rows, chosen)
         size, snapshots = gather(context, rows, 0), gather(context, rows, 1)
         load_covariance(eigen.covariances, chosen, matrix)
 
