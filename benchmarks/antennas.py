@@ -1,7 +1,9 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """How well a sweep follows simulated antennas, and what sweeps and calibrations cost."""
 
+import json
 import sys
+import tempfile
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -10,9 +12,6 @@ import numpy as np
 from common import endless, items_per_second, samples, seconds_per_call
 from gnuradio import blocks, gr, resdoa
 from gnuradio.resdoa.arrays.pattern import Pattern
-from gnuradio.resdoa.blocks.calibrator import channel_aligner
-from gnuradio.resdoa.calibration.corrector import Corrector
-from gnuradio.resdoa.calibration.files import Entry
 
 sys.path.append(str(Path(__file__).parent.parent / "tests"))
 from installations import Installation, bearing_errors, rms
@@ -57,15 +56,15 @@ def calibration() -> Iterator[str]:
         takes = Installation(array.points, reradiation=0.03).takes(angles, length=200)
         seconds = seconds_per_call(partial(resdoa.measure_array, array, takes, angles))
         yield f"| `measure_array`, {shape}, {count} takes | {seconds:.2f} s |"
-    for name, late in [("without", 0.0), ("with", 80.0)]:
-        corrector, top = Corrector(resdoa.ULA(8, 0.5)), gr.top_block()
-        corrector.calibrations.add(Entry(gain_db=[0] * 8, phase_deg=[0] * 8, delay_ns=[0, late] * 4))
-        stage = channel_aligner(corrector, 2.4e6, None, 0, None, True)
-        endless(top, samples("ula:8:0.5wl", 50_000), stage)
-        for channel in range(8):
-            top.connect((stage, channel), blocks.null_sink(gr.sizeof_gr_complex))
-        rate = items_per_second(top, partial(stage.nitems_written, 0))
-        yield f"| A calibrated finder's first stage, 8 channels, {name} delays | {rate / 1e6:.0f} MS/s |"
+    with tempfile.TemporaryDirectory() as folder:
+        path, top = Path(folder) / "delays.yaml", gr.top_block()
+        entry = {"gain_db": [0] * 8, "phase_deg": [0] * 8, "delay_ns": [0, 5] * 4}
+        path.write_text(json.dumps({"version": 1, "entries": [entry]}))
+        finder = resdoa.direction_finder("ula:8:0.5wl", tags=False, sample_rate=2.4e6, calibration=path)
+        endless(top, samples("ula:8:0.5wl", 50_000), finder)
+        top.connect(finder, blocks.null_sink(4 * 7))
+        rate = items_per_second(top, partial(finder.estimator.nitems_read, 0))
+        yield f"| A finder on a line of 8 that takes delays out | {rate:,.0f} windows/s |"
 
 
 if __name__ == "__main__":

@@ -12,12 +12,13 @@ from .. import checks
 from ..arrays.text import ArrayName, as_array
 from ..calibration.corrector import Corrector
 from ..calibration.files import FileNames
+from ..calibration.listening import Outcome
 from ..calibration.measuring import Measuring
 from ..calibration.procedure import adopt
 from ..calibration.progress import SweepInProgress
 from ..calibration.takes import take_from
 from ..errors import ParameterError, ResdoaError
-from .reference_meter import Outcome, reference_meter
+from .reference_meter import reference_meter
 
 OUTCOME, PROMPT = pmt.intern("outcome"), pmt.intern("prompt")
 

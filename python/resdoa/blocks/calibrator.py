@@ -9,17 +9,16 @@ import numpy as np
 import pmt
 
 from ..arrays.text import ArrayName, as_array
-from ..calibration.alignment import NEGLIGIBLE, Alignment
+from ..calibration.alignment import Aligner
 from ..calibration.corrector import Corrector
-from ..calibration.files import Entry, FileNames
+from ..calibration.files import FileNames
+from ..calibration.listening import Listener, Outcome, Request
 from ..calibration.measuring import Measuring
 from ..calibration.procedure import adopt, reference_angle
 from ..errors import ResdoaError
-from ..streams.tags import StreamTags, WindowRun
-from .base import CALL_ITEMS
-from .covariance import covariance_buffer
+from ..streams.tags import WindowRun
+from .covariance import covariance, covariance_buffer
 from .messages import WINDOWS, run_to_pmt
-from .reference_meter import Outcome, reference_meter
 from .window_block import WindowBlock
 
 CALIBRATION = pmt.intern("calibration")
@@ -47,29 +46,24 @@ class calibrator(WindowBlock):
         elements = self._corrector.array.elements
         super().__init__(elements, [(np.complex64, (elements**2,))], WindowRun(0, 500, 500))
         self._request: tuple[Measuring, float | None] | None = None
-        self._aligner: channel_aligner | None = None
+        self._windows: covariance | None = None
+        self._listener = Listener()
         self.set_min_output_buffer(0, covariance_buffer(elements))
         self.message_port_register_out(CALIBRATION)
         self.accept_commands({"calibrate": self.calibrate})
 
-    def sample_stage(
-        self,
-        sample_rate: float | None,
-        frequency: float | None,
-        offset: float,
-        bandwidth: float | None,
-        remove_dc: bool,
-    ) -> "channel_aligner":
-        """A block to put before everything else, which then does the measuring. Arguments are the finder's."""
-        self._aligner = channel_aligner(self._corrector, sample_rate, frequency, offset, bandwidth, remove_dc)
-        return self._aligner
+    def work_on_samples_of(self, windows: covariance) -> None:
+        """Measure in the samples that ``windows`` takes, and take delays out of them there."""
+        self._windows = windows
+        windows.prepare_samples(Aligner(self._corrector, self._listener))
 
     def calibrate(self, angle: float | str | None = None) -> None:
         """Measure what comes next: from a splitter, or from a transmitter at ``angle`` degrees."""
         degrees = reference_angle(angle)
-        if self._aligner:
+        if self._windows:
+            measuring = Measuring(self._windows.channel, self._windows.remove_dc, whole_band=degrees is None)
             conclude = partial(adopt, corrector=self._corrector, angle=degrees)
-            self._aligner.measure(conclude, self._tell, whole_band=degrees is None)
+            self._listener.request = Request(measuring, conclude, self._tell)
         else:
             self._request = Measuring(), degrees
 
@@ -99,40 +93,3 @@ class calibrator(WindowBlock):
         message = outcome["message"] if outcome["ok"] else f"calibration refused: {outcome['message']}"
         log.warning(message)
         self.message_port_pub(CALIBRATION, pmt.to_pmt({**outcome, "message": message}))
-
-
-class channel_aligner(reference_meter):
-    """Passes L streams on. Where no channel is selected, it takes the calibration's delays out of them."""
-
-    def __init__(
-        self,
-        corrector: Corrector,
-        sample_rate: float | None,
-        frequency: float | None,
-        offset: float,
-        bandwidth: float | None,
-        remove_dc: bool,
-    ) -> None:
-        elements = corrector.array.elements
-        super().__init__(elements, sample_rate, frequency, offset, bandwidth, remove_dc, passes_samples=True)
-        self._corrector = corrector
-        self._aligned_for: tuple[Entry | None, float | None] = None, None
-        self._alignment: Alignment | None = None
-        for port in range(elements):  # the form for all ports prints to standard output
-            self.set_min_output_buffer(port, 2 * CALL_ITEMS * 8 // max(elements, 8))
-        if not bandwidth:
-            Alignment(np.zeros(1)).apply(*np.zeros((2, 1, 1), np.complex64))  # compile before samples flow
-
-    def pass_on(
-        self, streams: Sequence[np.ndarray], outputs: Sequence[np.ndarray], tags: StreamTags, broken: bool
-    ) -> None:
-        entry = None if self.channel else self._corrector.entry_for(tags)
-        if broken or (entry, tags.rx_rate) != self._aligned_for:
-            late = entry.delays() * (tags.rx_rate or 0) if entry else np.zeros(1)
-            self._aligned_for = entry, tags.rx_rate
-            self._alignment = Alignment(late) if np.ptp(late) > NEGLIGIBLE else None
-        if self._alignment:
-            self._alignment.apply(streams, outputs)
-        else:
-            for stream, output in zip(streams, outputs, strict=True):
-                output[:] = stream

@@ -14,7 +14,7 @@ from ..streams.channel import Channel, selected_channel
 from ..streams.channel_filter import ChannelFilter
 from ..streams.covariance import sample_covariances
 from ..streams.tags import StreamTags
-from ..streams.windowing import Windowing
+from ..streams.windowing import SampleStage, Windowing
 from .base import Block
 from .messages import WINDOWS, run_to_pmt
 
@@ -64,7 +64,7 @@ class covariance(Block):
         channel = selected_channel(start.rx_rate, offset, bandwidth)
         seconds = checks.optional("window_seconds", window_seconds)
         self._windowing = Windowing(channels, start, snapshots, overlap, averaging, remove_dc, seconds, channel)
-        self._channels = self._windowing.channels
+        self._channels, self.remove_dc = self._windowing.channels, remove_dc
         super().__init__([np.complex64] * self._channels, [(np.complex64, (self._channels**2,))])
         self._lock = RLock()
         self.ask_for_long_calls()
@@ -73,6 +73,10 @@ class covariance(Block):
         sample_covariances(np.ones((2, 1)), 1)  # compile before samples flow
         if channel:
             ChannelFilter(2, np.ones(1), 1)
+
+    def prepare_samples(self, stage: SampleStage) -> None:
+        """Pass the samples through ``stage`` first. As a block of its own, it would have to copy them all."""
+        self._windowing.stage = stage
 
     def set_frequency(self, frequency: float | None) -> None:
         with self._lock:

@@ -90,23 +90,18 @@ class direction_finder(HierarchicalBlock):
             dwell_seconds=dwell_seconds,
         )  # fmt: skip
         self.calibrator = calibrator(array, None if calibration is True else calibration) if calibration else None
-        self._aligner = self.calibrator and self.calibrator.sample_stage(
-            sample_rate, frequency, offset, bandwidth, remove_dc
-        )
+        if self.calibrator:
+            self.calibrator.work_on_samples_of(self._windows)
         item_sizes = [gr.sizeof_float * (array.elements - 1), gr.sizeof_float * SPECTRUM_POINTS]
         super().__init__(type(self).__name__, streams(array.elements), gr.io_signature.makev(2, 2, item_sizes))
 
-        on_samples = [stage for stage in (self._aligner, self._windows) if stage]
-        on_windows = [stage for stage in (self.calibrator, self.estimator) if stage]
-        self.stages: list[Block] = [*on_samples, *on_windows]
+        self.stages: list[Block] = [stage for stage in (self._windows, self.calibrator, self.estimator) if stage]
         for port in range(array.elements):
-            self.connect(*((block, port) for block in (self, *on_samples)))
-        self.connect(self._windows, *on_windows, self)
+            self.connect((self, port), (self._windows, port))
+        self.connect(*self.stages, self)
         self.connect((self.estimator, 1), (self, 1))
 
-        self._windows.setters.update(
-            freq=self.set_frequency, offset=self.set_offset, bandwidth=self.set_bandwidth, calibrate=self.calibrate
-        )
+        self._windows.setters["calibrate"] = self.calibrate
         self.message_port_register_hier_in("command")
         self.msg_connect(self, "command", self._windows, "command")
         for name in ("doa", "batch", "dwell", "spectrum", "angle", "calibration"):
@@ -116,23 +111,15 @@ class direction_finder(HierarchicalBlock):
 
     def set_frequency(self, frequency: float | None) -> None:
         self._windows.set_frequency(frequency)
-        if self._aligner:
-            self._aligner.set_frequency(frequency)
 
     def set_offset(self, offset: float) -> None:
         self._windows.set_offset(offset)
-        self._tell_the_aligner()
 
     def set_bandwidth(self, bandwidth: float | None) -> None:
         self._windows.set_bandwidth(bandwidth)
-        self._tell_the_aligner()
 
     def calibrate(self, angle: float | str | None = None) -> None:
         """Measure the channels now: from a splitter, or from a transmitter at ``angle`` degrees."""
         if not self.calibrator:
             raise ParameterError("calibration is off: make the finder with calibration=True, or with a file")
         self.calibrator.calibrate(angle)
-
-    def _tell_the_aligner(self) -> None:
-        if self._aligner and (channel := self._windows.channel):
-            self._aligner.set_channel(channel.offset, channel.bandwidth)

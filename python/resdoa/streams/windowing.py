@@ -5,7 +5,7 @@ import math
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -22,6 +22,16 @@ MOST_OVERSAMPLING = 8  # of a channel that has been narrowed; the filter's work 
 POSITIONS_KEPT = 256
 
 
+class SampleStage(Protocol):
+    """Sees every sample once, before anything else does."""
+
+    def take(self, streams: Sequence[np.ndarray], tags: StreamTags, whole_band: bool) -> Sequence[np.ndarray]:
+        """The samples to use for ``streams``, whose state is ``tags``. Only the ``whole_band`` may be altered."""
+
+    def restart(self) -> None:
+        """The next sample does not follow the last."""
+
+
 class Windowing:
     """Takes samples through any channel filter to covariances. Offsets count the samples given to :meth:`push`.
 
@@ -34,6 +44,9 @@ class Windowing:
         remove_dc: Whether to remove the receivers' offsets.
         seconds: Window length in time, in place of ``snapshots``.
         channel: The band to use, if not all of it. One with no sample rate follows the ``rx_rate`` tags.
+
+    Attributes:
+        stage: What the samples pass through first, if anything.
     """
 
     def __init__(
@@ -53,6 +66,7 @@ class Windowing:
         self._timeline, self._rate = Timeline(start), start.rx_rate
         self.channel: Channel | None = None
         self._stated = channel if channel and channel.sample_rate else None
+        self.stage: SampleStage | None = None
         self._filter: ChannelFilter | None = None
         self._decimation = self._least_decimation = 1
         self.offset = 0
@@ -113,8 +127,9 @@ class Windowing:
         """Drop the unfinished windows: the next sample does not follow the last."""
         self._stream.restart()
         self._meter.restart()
-        if self._filter:
-            self._filter.restart()
+        for step in (self.stage, self._filter):
+            if step:
+                step.restart()
         self._origin, self._fed, self._made = self.offset, 0, 0
 
     def push(self, streams: Sequence[np.ndarray], out: np.ndarray) -> tuple[int, int, list[tuple[int, WindowRun]]]:
@@ -134,9 +149,10 @@ class Windowing:
             piece: Sequence[np.ndarray]
             if self._filter:
                 used, filtered = self._filter.push([stream[taken:] for stream in streams], most)
+                self._staged(streams, taken, used)
                 piece = list(filtered)
             else:
-                piece = [stream[taken : taken + most] for stream in streams]
+                piece = self._staged(streams, taken, most)
                 used = len(piece[0])
             self._meter.add(piece)
             _, averaged = self._stream.push(piece, out[made:])
@@ -145,6 +161,10 @@ class Windowing:
             taken, made = taken + used, made + len(averaged)
         self.offset += taken
         return taken, made, runs
+
+    def _staged(self, streams: Sequence[np.ndarray], first: int, most: int) -> Sequence[np.ndarray]:
+        piece = [stream[first : first + most] for stream in streams]
+        return self.stage.take(piece, self._timeline.at(self.offset + first), not self.channel) if self.stage else piece
 
     def _rebuild(self) -> None:
         """Start anew, for another sample rate or channel."""
