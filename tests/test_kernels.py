@@ -166,15 +166,39 @@ def test_an_arrays_slopes_are_its_responses_differences(array):
     )
 
 
+@pytest.mark.parametrize("n", [2, 3, 8, 33])
+def test_awkward_matrices_are_diagonalised_whatever_their_neighbours(n):
+    rng, wave = np.random.default_rng(n), np.exp(0.3j * np.arange(n))
+    signals, dead, short = noise(rng, n, 4 * n), np.arange(n)[:, None] > 0, noise(rng, n, max(n // 2, 1))
+    awkward = {
+        "white": np.eye(n),
+        "diagonal, rising": np.diag(np.arange(1.0, n + 1)),
+        "noiseless": np.outer(wave, wave.conj()),
+        "60 dB": 1e6 * np.outer(wave, wave.conj()) + signals @ signals.conj().T / (4 * n),
+        "dead channel": (dead * signals) @ (dead * signals).conj().T,
+        "unrelated groups": (signals @ signals.conj().T) * (np.arange(n)[:, None] // 2 == np.arange(n) // 2),
+        "short window": short @ short.conj().T,
+        "only the ends related": np.eye(n) + 0.5 * (np.eye(n, k=n - 1) + np.eye(n, k=1 - n)),
+    }
+    matrices = usable_windows(np.array(list(awkward.values())), n)[0]
+    eigen = decompose(matrices)
+    for index, name in enumerate(awkward):
+        loaded, vectors = matrices[index].astype(complex) + LOADING * np.eye(n), eigen.vectors[index].reshape(n, n).T
+        assert eigen.values[index] == pytest.approx(np.linalg.eigvalsh(loaded, "U")[::-1], rel=1e-5, abs=1e-7), name
+        assert vectors.conj().T @ vectors == pytest.approx(np.eye(n), abs=1e-5), name
+        assert vectors * eigen.values[index] @ vectors.conj().T == pytest.approx(loaded, abs=1e-5), name
+        assert np.array_equal(decompose(matrices[index : index + 1]).vectors[0], eigen.vectors[index]), name
+
+
 def test_eigenvectors_and_statistics_match_numpy():
     samples = noise(RNG, 7, 11 * 200) + noise(RNG, 7, 2) @ noise(RNG, 2, 11 * 200)
     matrices = usable_windows(covariances(samples, 200), 7)[0]
     eigen, loaded = decompose(matrices), matrices + LOADING * np.eye(7)
-    assert eigen.values == pytest.approx(np.linalg.eigvalsh(loaded)[:, ::-1], rel=2e-3)
+    assert eigen.values == pytest.approx(np.linalg.eigvalsh(loaded)[:, ::-1], rel=1e-5)
     assert eigen.log_determinants[:, 0] == pytest.approx(np.linalg.slogdet(loaded)[1], abs=1e-5)
     assert eigen.innovations == pytest.approx(1 / np.linalg.inv(loaded).diagonal(0, 1, 2).real, rel=1e-5)
     assert np.triu(compose(eigen, np.arange(11), eigen.values).reshape(11, 7, 7)) == pytest.approx(
-        np.triu(loaded), abs=2e-3
+        np.triu(loaded), abs=1e-5
     )
 
     manifold = manifold_of(resdoa.UCA(7, 0.5), None)

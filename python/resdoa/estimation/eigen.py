@@ -6,8 +6,25 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..kernels.compiling import kernel
-from ..kernels.lanes import WIDTH, complexes, conj, gather, imag, join, lane_rows, larger, real, reals, scatter
-from ..kernels.matrices import LOADING, diagonalise, invert, load_covariance
+from ..kernels.eigenvectors import diagonalise, new_workspace
+from ..kernels.lanes import (
+    WIDTH,
+    complexes,
+    conj,
+    gather,
+    imag,
+    join,
+    lane_rows,
+    lanes,
+    larger,
+    log,
+    power,
+    real,
+    reals,
+    scatter,
+    scatter_rows,
+)
+from ..kernels.matrices import LOADING, load_covariance
 
 
 class Eigen(NamedTuple):
@@ -47,22 +64,24 @@ def compose(eigen: Eigen, windows: np.ndarray, weights: np.ndarray) -> np.ndarra
 @kernel
 def _decompose(eigen: Any, vector_parts: Any) -> None:
     windows, n = eigen.values.shape
-    matrix, inverse, vectors, column, values = complexes(n, n), complexes(n, n), complexes(n, n), complexes(n), reals(n)
+    matrix, vectors, values, work = complexes(n, n), complexes(n, n), reals(n), new_workspace(n)
     rows = np.empty(WIDTH, np.intp)
     for start in range(0, windows, WIDTH):
         lane_rows(start, windows, rows)
         load_covariance(eigen.covariances, rows, matrix)
+        diagonalise(matrix, values, vectors, work)
+        scatter_rows(vector_parts, rows, vectors)
+        log_determinant = lanes(0.0)
         for i in range(n):
-            for k in range(i, n):
-                inverse[i, k] = matrix[i, k]
-        scatter(eigen.log_determinants, rows, 0, invert(inverse, n, column)[0])
-        diagonalise(matrix, values, vectors)
-        for i in range(n):
-            scatter(eigen.innovations, rows, i, 1.0 / real(inverse[i, i]))
-            scatter(eigen.values, rows, i, larger(values[i], 0.5 * LOADING))
-            for k in range(n):
-                scatter(vector_parts, rows, 2 * (i * n + k), real(vectors[i, k]))
-                scatter(vector_parts, rows, 2 * (i * n + k) + 1, imag(vectors[i, k]))
+            value = larger(values[i], 0.5 * LOADING)
+            scatter(eigen.values, rows, i, value)
+            log_determinant, values[i] = log_determinant + log(value), 1.0 / value
+        scatter(eigen.log_determinants, rows, 0, log_determinant)
+        for k in range(n):
+            precision = lanes(0.0)
+            for i in range(n):
+                precision += power(vectors[i, k]) * values[i]
+            scatter(eigen.innovations, rows, k, 1.0 / precision)
 
 
 @kernel

@@ -16,9 +16,10 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-from .compiling import helper
+from .compiling import helper, short_routine
 
 WIDTH = 8
+CACHE_LINE = 64  # bytes; arrays of lanes start on one, since a value that straddles two takes twice as long to load
 
 _VECTOR = ir.VectorType(ir.DoubleType(), WIDTH)
 _PAIR = ir.LiteralStructType([_VECTOR, _VECTOR])
@@ -207,7 +208,8 @@ def _allocator(element: Any, size: int) -> Any:
             extents, strides = cgutils.unpack_tuple(builder, values[1]), [cgutils.intp_t(8 * size)]
             for extent in extents[:0:-1]:
                 strides.insert(0, builder.mul(strides[0], extent))
-            data = builder.bitcast(source.data, result.data.type)
+            last = builder.add(builder.ptrtoint(source.data, cgutils.intp_t), cgutils.intp_t(CACHE_LINE - 1))
+            data = builder.inttoptr(builder.and_(last, cgutils.intp_t(-CACHE_LINE)), result.data.type)
             context.populate_array(
                 result, data=data, shape=extents, strides=strides, itemsize=8 * size, meminfo=source.meminfo
             )
@@ -221,7 +223,7 @@ def _allocator(element: Any, size: int) -> Any:
         length = size
         for extent in shape:
             length *= extent
-        return view(np.empty(length), shape)
+        return view(np.empty(length + CACHE_LINE // 8), shape)
 
     return allocate
 
@@ -280,3 +282,35 @@ def scatter(typing_context: Any, table: Any, rows: Any, column: Any, value: Any)
             builder.store(context.cast(builder, scalar, types.float64, table.dtype), cell)
 
     return types.void(table, rows, types.intp, REAL), lower
+
+
+def _transposed(builder: Any, vectors: list[Any]) -> list[Any]:
+    """WIDTH vectors with rows and columns exchanged, by riffling the two halves together log2(WIDTH) times."""
+    half, indices = WIDTH // 2, ir.VectorType(cgutils.int32_t, WIDTH)
+    riffles = [indices([first + i // 2 + WIDTH * (i % 2) for i in range(WIDTH)]) for first in (0, half)]
+    for _ in range(half.bit_length()):
+        vectors = [builder.shuffle_vector(vectors[i], vectors[half + i], way) for i in range(half) for way in riffles]
+    return vectors
+
+
+@intrinsic
+def _scatter_square(typing_context: Any, table: Any, rows: Any, column: Any, values: Any) -> Any:
+    """table[rows, column : column + WIDTH] = the same stretch of ``values``, for a float32 table."""
+    singles = ir.VectorType(ir.FloatType(), WIDTH)
+
+    def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        start = context.make_array(values)(context, builder, arguments[3]).data
+        first = builder.gep(builder.bitcast(start, _VECTOR.as_pointer()), [arguments[2]])
+        columns = [builder.load(builder.gep(first, [cgutils.intp_t(i)])) for i in range(WIDTH)]
+        stretches = _transposed(builder, [builder.fptrunc(column, singles) for column in columns])
+        for cell, stretch in zip(_cells(context, builder, signature, arguments), stretches, strict=True):
+            builder.store(stretch, builder.bitcast(cell, singles.as_pointer()), align=4)
+
+    return types.void(table, rows, types.intp, values) if table.dtype == types.float32 else None, lower
+
+
+@short_routine
+def scatter_rows(table: Any, rows: Any, values: Any) -> None:
+    """Fill whole ``rows`` of a float32 ``table``, at least WIDTH wide, from contiguous real or complex ``values``."""
+    for column in range(0, table.shape[1], WIDTH):
+        _scatter_square(table, rows, min(column, table.shape[1] - WIDTH), values)

@@ -6,29 +6,11 @@ from typing import Any
 import numpy as np
 
 from .compiling import routine, short_routine
-from .lanes import (
-    conj,
-    gather,
-    imag,
-    inner,
-    join,
-    lanes,
-    larger,
-    log,
-    magnitude,
-    power,
-    real,
-    smaller,
-    sqrt,
-    total,
-    where,
-)
+from .lanes import conj, gather, imag, inner, join, lanes, larger, log, real, smaller
 
 # Added to the diagonal, as a share of the mean element power. It hides complex64 rounding, which at 60 dB would
 # otherwise spread equal noise eigenvalues by a quarter, and keeps a noiseless or short window invertible.
 LOADING = 4e-6
-MAX_SWEEPS = 12
-SETTLED = 1e-3
 
 
 @routine
@@ -103,52 +85,6 @@ def quadratic_form(matrix: Any, vectors: Any, row: int) -> Any:
             part += matrix[i, j] * vectors[row, j]
         result += real(vectors[row, i]) * real(part) + imag(vectors[row, i]) * imag(part)
     return 2.0 * result
-
-
-@routine
-def diagonalise(matrix: Any, values: Any, vectors: Any) -> None:
-    """Eigenvalues, largest first, and eigenvectors as the rows of ``vectors``, by cyclic Jacobi rotations.
-
-    ``matrix`` is overwritten.
-    """
-    n = len(matrix)
-    for i in range(n):
-        values[i] = real(matrix[i, i])
-        for j in range(n):
-            vectors[i, j] = join(1.0 if i == j else 0.0, 0.0)
-    active = lanes(1.0)
-    for _ in range(MAX_SWEEPS):
-        unsettled = lanes(0.0)
-        # Rotations with the same p + q share no row, so the processor overlaps their square roots and divisions.
-        for diagonal in range(1, 2 * n - 2):
-            for p in range(max(0, diagonal - n + 1), (diagonal + 1) // 2):
-                q = diagonal - p
-                coupling = matrix[p, q] * active
-                strength, gap = power(coupling), values[p] - values[q]
-                unsettled += strength > SETTLED * values[p] * values[q]
-                ratio = where(gap < 0.0, -2.0, 2.0) / larger(magnitude(gap) + sqrt(gap * gap + 4.0 * strength), 1e-100)
-                cosine = 1.0 / sqrt(1.0 + ratio * ratio * strength)
-                sine = coupling * (ratio * cosine)
-                values[p] += ratio * strength
-                values[q] -= ratio * strength
-                for k in range(n):
-                    a, b = vectors[p, k], vectors[q, k]
-                    vectors[p, k], vectors[q, k] = a * cosine + b * conj(sine), b * cosine - a * sine
-                    if k != p and k != q:
-                        a, b = matrix[p, k], matrix[q, k]
-                        a, b = a * cosine + b * sine, b * cosine - a * conj(sine)
-                        matrix[p, k], matrix[q, k], matrix[k, p], matrix[k, q] = a, b, conj(a), conj(b)
-                matrix[p, q] = matrix[q, p] = join(0.0, 0.0)
-        active = unsettled > 0.0
-        if total(active) == 0:
-            break
-    for i in range(n):
-        for j in range(i + 1, n):
-            swap = values[j] > values[i]
-            values[i], values[j] = where(swap, values[j], values[i]), where(swap, values[i], values[j])
-            for k in range(n):
-                a, b = vectors[i, k], vectors[j, k]
-                vectors[i, k], vectors[j, k] = where(swap, b, a), where(swap, a, b)
 
 
 @routine

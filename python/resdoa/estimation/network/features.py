@@ -37,6 +37,7 @@ from ...kernels.lanes import (
     real,
     reals,
     scatter,
+    scatter_rows,
     smaller,
     sqrt,
     where,
@@ -88,7 +89,7 @@ def _features(eigen: Any, windows: Any, circular: bool, context: Any, out: Any, 
     n = eigen.values.shape[1]
     points = GRID_PER_ELEMENT * n
     matrix, vectors, responses = complexes(n, n), complexes(n, n), complexes(1, n)
-    values, weights, heights = reals(n), reals(n), reals(n, points)
+    values, weights, heights, vector = reals(n), reals(3, n), reals(n, points), reals(out.shape[1])
     rows, own_rows, chosen = np.empty(WIDTH, np.intp), np.arange(WIDTH), np.empty(WIDTH, np.intp)
     renumbered = np.empty((WIDTH, n * n), np.complex64)
     for start in range(0, len(windows), WIDTH):
@@ -118,43 +119,43 @@ def _features(eigen: Any, windows: Any, circular: bool, context: Any, out: Any, 
             values[i] = gather(eigen.values, chosen, i)
             for k in range(n):
                 vectors[i, k] = gather(renumbered, own_rows, i * n + k)
-        for i in range(n):
-            weights[i] = values[n - 1] / values[i]
 
         column = 3 * n * n
+        for i in range(n):
+            weights[0, i] = values[n - 1] / values[i]
         for g in range(points):
             steer(circular, size, focus + g / points, responses, 0)
             capon = lanes(0.0)
             for i in range(n):
                 heights[i, g] = power(dot(responses, 0, vectors, i)) * (1.0 / n)
-                capon += heights[i, g] * weights[i]
-            scatter(out, rows, column + g, -0.5 * log(capon + 1e-4) - 0.75)
+                capon += heights[i, g] * weights[0, i]
+            vector[column + g] = -0.5 * log(capon + 1e-4) - 0.75
         column += points
         for i in range(n):
             step_down = log(values[i] / values[i + 1]) if i + 1 < n else -log(smaller(values[i], 1.0))
-            scatter(out, rows, column + i, -0.3 * log(weights[i]) - 0.5)
-            scatter(out, rows, column + n + i, log(step_down * sqrt(snapshots) + 1.0) - 2.0)
-            scatter(out, rows, column + 2 * n + i, log(larger(1.0 - ring_peak(heights, i)[1], 0.0) + 0.01) + 1.5)
+            vector[column + i] = -0.3 * log(weights[0, i]) - 0.5
+            vector[column + n + i] = log(step_down * sqrt(snapshots) + 1.0) - 2.0
+            vector[column + 2 * n + i] = log(larger(1.0 - ring_peak(heights, i)[1], 0.0) + 0.01) + 1.5
         column += 3 * n
         bearing = phasor(focus * n if circular else focus)
-        scatter(out, rows, column, 0.7 * log(snapshots / 500.0))
-        scatter(out, rows, column + 1, 4.0 * log(size * (18.0 / n if circular else 2.5)))
-        scatter(out, rows, column + 2, real(bearing))
-        scatter(out, rows, column + 3, imag(bearing))
+        vector[column] = 0.7 * log(snapshots / 500.0)
+        vector[column + 1] = 4.0 * log(size * (18.0 / n if circular else 2.5))
+        vector[column + 2], vector[column + 3] = real(bearing), imag(bearing)
 
         steer(circular, size, focus, responses, 0)
         for i in range(n):
+            weights[0, i], weights[1, i], weights[2, i] = values[i], log(values[i]), -1.0 / values[i]
             for k in range(n):
                 vectors[i, k] *= conj(responses[0, k])
         for view in range(3):
-            for i in range(n):
-                weights[i] = values[i] if view == 0 else log(values[i]) if view == 1 else -1.0 / values[i]
-            _write_matrix(vectors, weights, out, rows, view * n * n)
+            _standardise(weights[view])
+        _write_matrices(vectors, weights, vector)
+        scatter_rows(out, rows, vector)
 
 
 @helper
-def _write_matrix(vectors: Any, weights: Any, out: Any, rows: Any, column: int) -> None:
-    """Write the upper triangle of sum_i w_i e_i e_i^H, with w centred and scaled for entries of order one."""
+def _standardise(weights: Any) -> None:
+    """Centre and scale eigenvalues, so that their matrix has entries of order one."""
     n = len(weights)
     mean, spread = lanes(0.0), lanes(0.0)
     for i in range(n):
@@ -164,13 +165,22 @@ def _write_matrix(vectors: Any, weights: Any, out: Any, rows: Any, column: int) 
     scale = n / sqrt(spread + 1e-12 * (1.0 + mean * mean))
     for i in range(n):
         weights[i] = (weights[i] - mean) * scale
+
+
+@helper
+def _write_matrices(vectors: Any, weights: Any, vector: Any) -> None:
+    """Start ``vector`` with the upper triangle of sum_i w_i e_i e_i^H for each of the three rows of ``weights``."""
+    n, column = len(vectors), 0
     for j in range(n):
         for k in range(j, n):
-            entry = join(0.0, 0.0)
+            plain = logarithmic = inverse = join(0.0, 0.0)
             for i in range(n):
-                entry += vectors[i, j] * conj(vectors[i, k]) * weights[i]
-            scatter(out, rows, column, real(entry))
-            column += 1
-            if k > j:
-                scatter(out, rows, column, imag(entry))
-                column += 1
+                product = vectors[i, j] * conj(vectors[i, k])
+                plain += product * weights[0, i]
+                logarithmic += product * weights[1, i]
+                inverse += product * weights[2, i]
+            for view, entry in enumerate((plain, logarithmic, inverse)):
+                vector[view * n * n + column] = real(entry)
+                if k > j:
+                    vector[view * n * n + column + 1] = imag(entry)
+            column += 1 + (k > j)
