@@ -12,10 +12,11 @@ import time
 import numpy as np
 import pmt
 import pytest
-from flowgraphs import feed, inbox, run, running, wait_for
+from flowgraphs import feed, inbox, run, running, tag, wait_for
 from gnuradio import blocks, gr, resdoa
-from gnuradio.resdoa.blocks import angle_estimator, report_block
-from gnuradio.resdoa.blocks.report_messages import batch_from_pmt
+from gnuradio.resdoa.blocks import report_block
+from gnuradio.resdoa.blocks.report_messages import batch_from_pmt, report_from_pmt
+from gnuradio.resdoa.streams import batching
 from gnuradio.resdoa.streams.reports import Reports
 from scenes import UCA5, samples, text
 
@@ -86,7 +87,7 @@ def test_batch_and_doa_carry_the_same_reports_to_us_and_to_others():
 def test_a_stalled_receiver_holds_the_stream_back_and_loses_nothing(monkeypatch, receiver, port, tracked):
     monkeypatch.setattr(report_block, "MOST_QUEUED_REPORTS", 100)
     monkeypatch.setattr(report_block, "MOST_QUEUED_BATCHES", 2)
-    monkeypatch.setattr(angle_estimator, "LONGEST_BATCH", 100)
+    monkeypatch.setattr(batching, "MOST_UNDER_WAY", 100)
     top, receiver = gr.top_block(), receiver()
     finder, tracker = finder_of(top, np.tile(SIGNAL, 8)), resdoa.tracker(rate=1e9)
     receiver.open.clear()
@@ -101,6 +102,43 @@ def test_a_stalled_receiver_holds_the_stream_back_and_loses_nothing(monkeypatch,
         taken = (lambda: receiver.count) if isinstance(receiver, Stranger) else lambda: len(receiver.offsets())
         wait_for(lambda: taken() == 8000 - tracked)  # the tracker's clock starts with the first window
     assert held_at <= 1000
+
+
+def swept_covariances(count):
+    """Windows whose one source moves on by a degree each, and those angles."""
+    angles = np.arange(count) % 359 - 179.0
+    waves = resdoa.parse_array(text(UCA5)).steering(angles)
+    return (100 * waves[:, :, None] * waves[:, None].conj() + np.eye(5)).astype(np.complex64), angles
+
+
+@pytest.mark.parametrize("most", [10**8, 5000, 300], ids=["any", "a piece and a bit", "under a piece"])
+@pytest.mark.parametrize("count", [4097, 8192, 30_001])
+def test_a_backlog_that_is_estimated_ahead_comes_out_whole_and_in_order(count, most):
+    matrices, angles = swept_covariances(count)
+    retunes = [tag(item, "rx_freq", 1e8 + item) for item in (4000, 4096, 6000)]
+    top, source = gr.top_block(), blocks.vector_source_c(matrices.ravel(), False, 25, retunes)
+    estimator, sink, collector = resdoa.angle_estimator(text(UCA5)), blocks.vector_sink_f(4), Collector()
+    source.set_min_output_buffer(0, 65536)
+    estimator.set_max_noutput_items(most)
+    top.connect(source, estimator, sink)
+    top.msg_connect(estimator, "doa", collector, "doa")
+    run(top)
+    assert np.abs(np.reshape(sink.data(), (-1, 4))[:, 0] - angles).max() < 0.1
+    assert collector.offsets() == list(range(0, 500 * count, 500))
+    assert [tag.offset for tag in sink.tags()] == list(range(count))
+    assert all(report_from_pmt(tag.value).offset == 500 * tag.offset for tag in sink.tags()[::97])
+    assert Reports.concatenate(collector.batches)["rx_freq"][4095:4097].tolist() == [1e8 + 4000, 1e8 + 4096]
+
+
+def test_stopping_reports_every_window_that_was_taken():
+    top, source = gr.top_block(), blocks.vector_source_c(swept_covariances(359)[0].ravel(), True, 25)
+    estimator, collector = resdoa.angle_estimator(text(UCA5)), Collector()
+    source.set_min_output_buffer(0, 65536)
+    top.connect(source, estimator, blocks.null_sink(16))
+    top.msg_connect(estimator, "doa", collector, "doa")
+    with running(top):
+        wait_for(lambda: estimator.nitems_read(0) > estimator.nitems_written(0) > 10_000)
+    assert collector.offsets() == list(range(0, 500 * estimator.nitems_read(0), 500))
 
 
 def test_a_receiver_outlives_the_first_of_two_senders():

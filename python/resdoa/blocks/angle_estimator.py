@@ -2,10 +2,11 @@
 """Covariances to angles."""
 
 import os
+import sys
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from itertools import groupby
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pmt
@@ -16,9 +17,9 @@ from ..arrays.text import ArrayName, as_array
 from ..arrays.view import mirror_axis_of
 from ..errors import ModelError, ParameterError
 from ..estimation.estimates import SPECTRUM_POINTS, Estimates
-from ..estimation.estimator import LONGEST_CHUNK, Estimator
-from ..kernels.threads import in_threads
+from ..estimation.estimator import Estimator
 from ..streams.bad_channels import BadChannelWatch
+from ..streams.batching import Batching, Piece, cut_into_pieces
 from ..streams.dwells import DWELL_SECONDS, Dwell, Dwelling
 from ..streams.reports import Reports
 from ..streams.stamping import stamp
@@ -34,22 +35,9 @@ if TYPE_CHECKING:
 
 ANGLE = pmt.intern("angle")
 PREVIEW_SECONDS = 0.04
-LONGEST_BATCH = 8192
-# A call to the estimator costs as much as a hundred windows, so fewer than these wait up to this long for company.
-WORTHWHILE_ENTRIES, GATHERING_SECONDS = 1 << 15, 0.01
-# After a dearer call, as when windows need the search, the pause is this many times its cost, up to the longest.
-PAUSE_PER_COST, LONGEST_PAUSE_SECONDS = 15, 0.05
 FEW_SPECTRA = 256  # cost less than estimating one of their windows again
 PERSISTENTLY_BAD = 50  # windows more in which a channel was bad than good, at which it is named in a warning
 ANGLE_BUFFER, SPECTRUM_BUFFER = 32768, 4096
-
-
-class _Piece(NamedTuple):
-    """Windows [n, L, L] of one kind from index ``start`` of a call, and the runs among them with their rows."""
-
-    start: int
-    matrices: np.ndarray
-    runs: list[tuple[slice, WindowRun]]
 
 
 class angle_estimator(WindowBlock):
@@ -113,7 +101,7 @@ class angle_estimator(WindowBlock):
         self._positions = optional_positions(position)
         super().__init__(elements, ports, WindowRun(0, snapshots, snapshots, StreamTags()))
         self._tags, self._messages, self._column_major = tags, messages, column_major
-        self._next_call = self._next_preview = 0.0
+        self._batching, self._next_preview = Batching(), 0.0
         self.refusal = ""
         self._watch = BadChannelWatch(elements, PERSISTENTLY_BAD)
         self.listeners: list[Callable[[Reports], None]] = []
@@ -130,7 +118,10 @@ class angle_estimator(WindowBlock):
         self._frequency = checks.optional("frequency", frequency)
 
     def stop(self) -> bool:
+        rest = self._batching.rest()
         try:
+            for piece, estimates in () if self.failure else rest:
+                self._report(estimates, piece, None)
             if self._dwelling and (dwells := self._dwell_reports(self._dwelling.finish())):
                 self._publish(Reports(dwells[:0].with_fields(dwell=None).records, dwells))
         except Exception as error:
@@ -138,47 +129,27 @@ class angle_estimator(WindowBlock):
         return super().stop()
 
     def process(self, inputs: Sequence[np.ndarray], outputs: Sequence[np.ndarray]) -> int:
-        count = min(LONGEST_BATCH, *map(len, (*inputs, *outputs)))
-        if must_wait(self._doa, self._batch, self._dwell) or self._gathers(inputs[0]):
+        if must_wait(self._doa, self._batch, self._dwell) or self._batching.gathers(inputs[0]):
             return 0
-        pieces, started = list(self._pieces(inputs[0][:count])), time.thread_time()
-        # Reports need the interpreter and estimates mostly do not, so later pieces are estimated meanwhile.
-        results = in_threads(self._estimate, pieces, worthwhile=count > LONGEST_CHUNK)
-        for piece, estimates in zip(pieces, results, strict=True):
+        if count := self._batching.quota(len(inputs[0]), min(map(len, outputs), default=sys.maxsize)):
+            self._batching.start(self._estimate, self._pieces(inputs[0][:count].copy()))
+            self.consume_each(count)
+        made = 0
+        for piece, estimates in self._batching.due():
             for port, output in enumerate(outputs):
-                output[piece.start : piece.start + len(estimates)] = estimates.spectrum if port else estimates.angles
-            self._report(estimates, piece, tagged=self._tags and bool(outputs))
+                output[made : made + len(estimates)] = estimates.spectrum if port else estimates.angles
+            self._report(estimates, piece, self.nitems_written(0) + made if self._tags and outputs else None)
             self._preview(estimates, piece)
             for warning in self._watch.warnings(estimates):
                 self.complain(warning)
-        # A stream so slow that it gives one window a call has nothing to gather.
-        pause = min(PAUSE_PER_COST * (time.thread_time() - started), LONGEST_PAUSE_SECONDS) * (count > 1)
-        self._next_call = time.monotonic() + max(pause, GATHERING_SECONDS)
-        self.consume_each(count)
-        return count
+            made += len(estimates)
+        return made
 
-    def _gathers(self, items: np.ndarray) -> bool:
-        """Pause if there are few ``items`` and the last call was a moment ago."""
-        wait = self._next_call - time.monotonic()
-        if wait > 0 and items.size < WORTHWHILE_ENTRIES:
-            time.sleep(min(wait, GATHERING_SECONDS / 2))
-            return True
-        return False
-
-    def _pieces(self, items: np.ndarray) -> Iterator[_Piece]:
+    def _pieces(self, items: np.ndarray) -> list[Piece]:
         matrices = items.reshape(-1, self._elements, self._elements)
         matrices = matrices.transpose(0, 2, 1) if self._column_major else matrices
         spans = [(start, start + len(own), self._tuned(run)) for start, own, run in self.runs(items)]
-        for _, group in groupby(spans, lambda span: self._kind_of(span[2])):
-            alike = list(group)
-            for first in range(alike[0][0], alike[-1][1], LONGEST_CHUNK):
-                last = min(first + LONGEST_CHUNK, alike[-1][1])
-                runs = [
-                    (slice(max(start - first, 0), min(stop, last) - first), run.after(max(first - start, 0)))
-                    for start, stop, run in alike
-                    if start < last and stop > first
-                ]
-                yield _Piece(first, matrices[first:last], runs)
+        return list(cut_into_pieces(matrices, spans, self._kind_of))
 
     def _tuned(self, run: WindowRun) -> WindowRun:
         return run.with_tags(rx_freq=self._frequency) if run.frequency is None and self._frequency else run
@@ -194,7 +165,7 @@ class angle_estimator(WindowBlock):
             return tuned, str(error)
         return tuned, ""
 
-    def _estimate(self, piece: _Piece) -> Estimates:
+    def _estimate(self, piece: Piece) -> Estimates:
         """While the tuning is unknown or cannot be served, windows come out invalid and the flowgraph lives."""
         tuned, refusal = self._kind_of(piece.runs[0][1])
         if refusal and self.quiet:
@@ -212,15 +183,16 @@ class angle_estimator(WindowBlock):
             piece.matrices, snapshots, frequencies if tuned else None, widths if widths.any() else None
         )
 
-    def _report(self, estimates: Estimates, piece: _Piece, tagged: bool) -> None:
+    def _report(self, estimates: Estimates, piece: Piece, first_item: int | None) -> None:
+        """Send the reports, and put them on the output items from ``first_item`` on unless that is None."""
         heard = self.listeners or self._batch.connected or self._dwell.connected
         heard = heard or (self._messages and self._doa.connected)
-        if not heard and not tagged:
+        if not heard and first_item is None:
             return
         reports, dictionaries = self._reports(estimates, piece), None
-        if tagged:
+        if first_item is not None:
             add_tag, dictionaries = self.gateway.add_item_tag, reports_to_pmt(reports)
-            for item, dictionary in enumerate(dictionaries, self.nitems_written(0) + piece.start):
+            for item, dictionary in enumerate(dictionaries, first_item):
                 add_tag(0, item, DOA, dictionary)
         timed = [(rows, run) for rows, run in piece.runs if run.tags.rx_rate]
         if heard and self._dwelling and timed:
@@ -228,7 +200,7 @@ class angle_estimator(WindowBlock):
             reports.dwells = self._dwell_reports([dwell for some in ended for dwell in some]) or reports[:0]
         self._publish(reports, dictionaries)
 
-    def _reports(self, estimates: Estimates, piece: _Piece) -> Reports:
+    def _reports(self, estimates: Estimates, piece: Piece) -> Reports:
         found = Reports.from_estimates(estimates)
         described = [found[rows].with_fields(**run.describe(rows.stop - rows.start)) for rows, run in piece.runs]
         return self._placed(Reports.concatenate(described), piece.runs[0][1])
@@ -248,7 +220,7 @@ class angle_estimator(WindowBlock):
         dwells = [(dwell.total, dwell.as_window()) for dwell in ended if isinstance(dwell, Dwell)]
         for _, group in groupby(dwells, lambda dwell: self._kind_of(dwell[1])):
             totals, runs = zip(*group, strict=True)
-            piece = _Piece(0, np.stack(totals), [(slice(row, row + 1), run) for row, run in enumerate(runs)])
+            piece = Piece(np.stack(totals), [(slice(row, row + 1), run) for row, run in enumerate(runs)])
             parts.append(self._reports(self._estimate(piece), piece))
         if not parts:
             return None
@@ -264,7 +236,7 @@ class angle_estimator(WindowBlock):
         if reports.dwells:
             self._dwell.publish(reports.dwells)
 
-    def _preview(self, estimates: Estimates, piece: _Piece) -> None:
+    def _preview(self, estimates: Estimates, piece: Piece) -> None:
         if time.monotonic() < self._next_preview:
             return
         self._next_preview = time.monotonic() + PREVIEW_SECONDS
@@ -274,7 +246,7 @@ class angle_estimator(WindowBlock):
         if self.has_subscribers(SPECTRUM):
             if len(estimates) > FEW_SPECTRA:
                 run = next(run for rows, run in piece.runs if window < rows.stop)
-                estimates = self._estimate(_Piece(0, piece.matrices[window : window + 1], [(slice(0, 1), run)]))
+                estimates = self._estimate(Piece(piece.matrices[window : window + 1], [(slice(0, 1), run)]))
                 window = 0
             spectrum = estimates.spectrum[window]
             self.message_port_pub(

@@ -29,14 +29,18 @@ class reference_meter(Block):
         rate, tuned = checks.optional("sample_rate", sample_rate), checks.optional("frequency", frequency)
         super().__init__([np.complex64] * channels)
         self._timeline, self._position = Timeline(StreamTags(rx_rate=rate, rx_freq=tuned)), 0
-        self._channel, self._remove_dc = selected_channel(rate, offset, bandwidth), remove_dc
+        self._rate, self._remove_dc = rate, remove_dc
         self._listener = Listener()
         self._retuned: list[float] = []
+        self.set_channel(offset, bandwidth)
         self.ask_for_long_calls()
 
     def set_frequency(self, frequency: float | None) -> None:
         if tuned := checks.optional("frequency", frequency):
             self._retuned.append(tuned)
+
+    def set_channel(self, offset: float, bandwidth: float | None) -> None:
+        self.channel = selected_channel(self._rate, offset, bandwidth)
 
     def measure(
         self,
@@ -46,7 +50,7 @@ class reference_meter(Block):
         wait: float = 0.0,
     ) -> None:
         """After ``wait`` seconds, measure; then ``tell`` what ``conclude`` makes of it, or why it was refused."""
-        self._listener.request = Request(Measuring(self._channel, self._remove_dc, whole_band), conclude, tell, wait)
+        self._listener.request = Request(Measuring(self.channel, self._remove_dc, whole_band), conclude, tell, wait)
 
     def process(self, inputs: Sequence[np.ndarray], outputs: Sequence[np.ndarray]) -> int:
         count, start = min(map(len, inputs)), 0

@@ -77,7 +77,8 @@ def reports_to_pmt(reports: Reports) -> list[Pmt]:
             else:
                 table[name] = alike[name][tuple(map(slice, table[name].shape))]
         wires[rows] = table.view((np.void, table.itemsize)).tolist()
-    return list(map(pmt.deserialize_str, wires.tolist()))
+    # Not map(), which would keep the interpreter from the estimator's threads until the last one is made.
+    return [pmt.deserialize_str(wire) for wire in wires.tolist()]
 
 
 def _forms(reports: Reports) -> np.ndarray:

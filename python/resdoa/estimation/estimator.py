@@ -29,7 +29,7 @@ from .method import Batch, SpectralMethod
 from .screening import usable_windows
 
 METHODS = ("network", *SPECTRAL_METHODS, *LINE_METHODS)
-CHUNK_ENTRIES, LONGEST_CHUNK = 1 << 17, 2048  # covariance entries and windows in one pass
+CHUNK_ENTRIES, LONGEST_CHUNK = 1 << 18, 4096  # covariance entries and windows in one pass
 
 
 class _Windows(NamedTuple):

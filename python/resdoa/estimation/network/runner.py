@@ -13,7 +13,7 @@ from ...errors import ModelError
 
 SIGNATURE = "network"
 # LiteRT plans its memory for one batch size. Each of these gets its own interpreter, made when first needed.
-BATCHES = (1, 8, 32, 256)
+BATCHES = (1, 8, 32, 256, 1024)
 
 _GREETING_LOCK = threading.Lock()  # two threads that each save and restore standard error could lose it
 
