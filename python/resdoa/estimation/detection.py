@@ -24,9 +24,9 @@ from ..kernels.lanes import (
     smaller,
     sqrt,
 )
-from ..kernels.matrices import load_covariance, quadratic_form
+from ..kernels.matrices import load_covariance
 from .likelihood.batch import Likelihood
-from .likelihood.steering import load_grid_point
+from .likelihood.steering import BEAMS, beam_powers
 
 STATISTICS = {
     "beam": "the greatest a^H C a / L - 1",
@@ -66,7 +66,7 @@ def plainly_signal(statistics: np.ndarray, elements: int, snapshots: np.ndarray)
 @kernel
 def _measure(manifold: Any, eigen: Any, table: Any) -> None:
     windows, n = eigen.values.shape
-    matrix, response, scales, rows = complexes(n, n), complexes(1, n), reals(n), np.empty(WIDTH, np.intp)
+    matrix, scales, rows = complexes(n, n), reals(n), np.empty(WIDTH, np.intp)
     for start in range(0, windows, WIDTH):
         lane_rows(start, windows, rows)
         load_covariance(eigen.covariances, rows, matrix)
@@ -85,9 +85,9 @@ def _measure(manifold: Any, eigen: Any, table: Any) -> None:
                 matrix[i, j] *= scales[i] * scales[j]
                 coherence += power(matrix[i, j])
         beam = lanes(0.0)
-        for point in range(len(manifold.table)):
-            load_grid_point(manifold, point, response, 0)
-            beam = larger(quadratic_form(matrix, response, 0), beam)
+        for first in range(0, len(manifold.table), BEAMS):
+            for height in beam_powers(manifold, matrix, first):
+                beam = larger(height, beam)
         measured = (
             beam / n - 1.0,
             (coherence - n) / (n * (n - 1) / 2),

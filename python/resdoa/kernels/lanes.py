@@ -97,6 +97,14 @@ def _multiply(builder: Any, a: list[Any], b: list[Any]) -> list[Any]:
     return [builder.fsub(products[0], products[3], flags=_FUSED), builder.fadd(*products[1:3], flags=_FUSED)]
 
 
+def _multiply_add(builder: Any, a: list[Any], b: list[Any], c: list[Any]) -> list[Any]:
+    """c + a b of complex values, as four fused steps. Written out, it takes six."""
+    (real, imag), turned = c, [builder.fneg(a[1], flags=_FUSED), a[0]]
+    for factor, parts in zip(b, (a, turned), strict=True):
+        real, imag = _add(builder, [real, imag], _multiply(builder, parts, [factor]))
+    return [real, imag]
+
+
 def _divide(builder: Any, a: list[Any], b: list[Any]) -> list[Any]:
     (divisor,) = b
     return [builder.fdiv(x, divisor) for x in a]
@@ -162,6 +170,7 @@ imag = _operation(lambda builder, a: a[1:], 1, REAL)
 conj = _operation(lambda builder, a: a[:1] + _negate(builder, a[1:]), 1)
 inner = _operation(_inner, 2, REAL)  # Re(conj(a) b)
 power = _operation(lambda builder, a: _inner(builder, a, a), 1, REAL)  # |a|^2
+multiply_add = _operation(_multiply_add, 3)  # a b + c, all complex
 where = _operation(_where, 3)
 total = _operation(_total, 1, types.float64)
 larger = _operation(_extreme(">"), 2)  # the second argument where the first is NaN

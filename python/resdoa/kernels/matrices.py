@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from .compiling import routine, short_routine
-from .lanes import conj, gather, imag, inner, join, lanes, larger, log, real, smaller
+from .lanes import conj, gather, imag, inner, join, lanes, larger, log, multiply_add, real, smaller
 
 # Added to the diagonal, as a share of the mean element power. It hides complex64 rounding, which at 60 dB would
 # otherwise spread equal noise eigenvalues by a quarter, and keeps a noiseless or short window invertible.
@@ -31,13 +31,15 @@ def load_covariance(covariances: Any, rows: Any, matrix: Any) -> None:
 @routine
 def apply(matrix: Any, vectors: Any, count: int, products: Any) -> None:
     """products[k] = M vectors[k] for the first ``count`` rows."""
-    for k in range(count):
-        for i in range(len(matrix)):
-            first = second = join(0.0, 0.0)
-            for j in range(len(matrix)):
-                first += matrix[i, j] * real(vectors[k, j])
-                second += matrix[i, j] * imag(vectors[k, j])
-            products[k, i] = first + join(-imag(second), real(second))
+    n = len(matrix)
+    for i in range(0, n, 2):  # two rows at once keep the multipliers busy
+        lower = min(i + 1, n - 1)
+        for k in range(count):
+            upper_sum = lower_sum = join(0.0, 0.0)
+            for j in range(n):
+                upper_sum = multiply_add(matrix[i, j], vectors[k, j], upper_sum)
+                lower_sum = multiply_add(matrix[lower, j], vectors[k, j], lower_sum)
+            products[k, i], products[k, lower] = upper_sum, lower_sum
 
 
 @short_routine

@@ -69,13 +69,14 @@ def all_hypotheses(
 ) -> list[Hypotheses]:
     """Every rival for ``windows``, given their ``first`` hypotheses. With ``sky``, sources may also be raised."""
     proposed = dict(_proposed(windows, proposals))
-    subspace = _subspace_ladder(likelihood, windows, ranks)
+    # For one source, the subspace fit is the correlated one, or as good as.
+    subspace = _subspace_ladder(likelihood, windows[ranks[windows] > 1], ranks)
+    subspace.pop(1, None)
     correlated = _correlated_ladder(likelihood, windows, ranks, [proposed, subspace])
     wanted = np.zeros(len(ranks), bool)
     wanted[windows] = True
     polished = {fits.count: fits.only(wanted[fits.windows]) for _, fits in first}
     independent = _independent_ladder(likelihood, ranks, polished, correlated)
-    subspace.pop(1)  # it is the correlated fit, or as good as
     ladders = {
         Kind.PROPOSED: proposed,
         Kind.INDEPENDENT: independent,
@@ -106,7 +107,7 @@ def _strongest_beams(likelihood: Likelihood, windows: np.ndarray) -> Fits:
 def _subspace_ladder(likelihood: Likelihood, windows: np.ndarray, ranks: np.ndarray) -> Ladder:
     """A source for each eigenvalue that stands out."""
     ladder, directions = {}, np.zeros((len(windows), 0, 3))
-    for count in range(1, ranks[windows].max() + 1):
+    for count in range(1, ranks[windows].max(initial=0) + 1):
         goes_on = ranks[windows] >= count
         ladder[count] = fits = likelihood.fit_subspace(windows[goes_on], directions[goes_on])
         windows, directions = fits.windows, fits.directions

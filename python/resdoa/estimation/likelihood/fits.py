@@ -95,7 +95,9 @@ class Fits(NamedTuple):
         return self.sources.reshape(len(self.windows), self.count, STRIDE)[:, :, :3]
 
     def only(self, rows: np.ndarray) -> "Fits":
-        return Fits(*(table[rows] for table in self))
+        """The fits that a mask or an index array selects."""
+        indices = np.flatnonzero(rows) if rows.dtype == bool else rows
+        return Fits(*(table.take(indices, axis=0) for table in self))
 
     def grown(self) -> np.ndarray:
         """Directions [M, K + 1, 3] with the best further source. A source that splits moves as far the other way."""
@@ -113,7 +115,8 @@ class Fits(NamedTuple):
 
 def best_of(*alternatives: Fits) -> Fits:
     """For each window that any of the ``alternatives`` fits, the fit with the least misfit."""
-    fits = Fits(*map(np.concatenate, zip(*alternatives, strict=True)))
+    first, *others = alternatives
+    fits = Fits(*map(np.concatenate, zip(*alternatives, strict=True))) if others else first
     order = np.lexsort((fits.overall["misfit"], fits.windows))
     return fits.only(order[np.diff(fits.windows[order], prepend=-1) > 0])
 

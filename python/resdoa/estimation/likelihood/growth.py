@@ -11,7 +11,7 @@ from ...kernels.compiling import helper, routine
 from ...kernels.lanes import complexes, conj, lanes, larger, log, magnitude, real, reals, scatter, smaller, sqrt, where
 from ...kernels.matrices import apply, dot, quadratic_form
 from .fits import FIT
-from .steering import load_grid_point, move
+from .steering import BEAMS, beam_powers, move
 
 # Half the split, in radians rms across the array: from just enough to part the two, to a third of a beamwidth.
 LEAST_SPLIT, MOST_SPLIT = 0.004, 0.55
@@ -60,12 +60,13 @@ def write_growth(manifold: Any, stretch: Any, model: Any, rank: int, fits: Any, 
 
     best, parent = lanes(-1.0), lanes(-1.0)
     x, y, z = lanes(0.0), lanes(0.0), lanes(0.0)
-    for point in range(len(manifold.grid)):
-        load_grid_point(manifold, point, product, 0)
-        ratio = quadratic_form(excess, product, 0) / larger(quadratic_form(whitener, product, 0), floor)
-        better, place = ratio > best, manifold.grid[point]
-        best = larger(ratio, best)
-        x, y, z = where(better, place[0], x), where(better, place[1], y), where(better, place[2], z)
+    for first in range(0, len(manifold.grid), BEAMS):
+        excesses, weights = beam_powers(manifold, excess, first), beam_powers(manifold, whitener, first)
+        for beam in range(min(BEAMS, len(manifold.grid) - first)):
+            ratio = excesses[beam] / larger(weights[beam], floor)
+            better, place = ratio > best, manifold.grid[first + beam]
+            best = larger(ratio, best)
+            x, y, z = where(better, place[0], x), where(better, place[1], y), where(better, place[2], z)
 
     for slope in range(count * manifold.dimensions):
         k, which = slope // manifold.dimensions, slope % manifold.dimensions

@@ -18,9 +18,24 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...kernels.compiling import routine, short_routine
-from ...kernels.lanes import conj, imag, join, lanes, larger, nearest, phasor, real, smaller, sqrt, where
+from ...kernels.lanes import (
+    conj,
+    imag,
+    inner,
+    join,
+    lanes,
+    larger,
+    multiply_add,
+    nearest,
+    phasor,
+    real,
+    smaller,
+    sqrt,
+    where,
+)
 
 LINE, RING, DISC, SPHERE = range(4)
+BEAMS = 4  # that beam_powers gives at once
 
 
 class Manifold(NamedTuple):
@@ -118,7 +133,35 @@ def steer(manifold: Any, stretch: Any, directions: Any, count: int, responses: A
 def load_grid_point(manifold: Any, point: int, responses: Any, row: int) -> None:
     """responses[row] = the table's response at ``point``, in every lane."""
     for i in range(manifold.table.shape[1]):
-        responses[row, i] = join(manifold.table[point, i].real, manifold.table[point, i].imag)
+        responses[row, i] = _spread(manifold.table[point, i])
+
+
+@routine
+def beam_powers(manifold: Any, matrix: Any, first: int) -> tuple[Any, Any, Any, Any]:
+    """a^H M a from M's upper triangle, at BEAMS grid points from ``first``. The last point stands for any beyond it.
+
+    On a large array, fetching M takes longer than multiplying by it, so several points share each entry.
+    """
+    table, last = manifold.table, len(manifold.table) - 1
+    a, b, c, d = table[first], table[min(first + 1, last)], table[min(first + 2, last)], table[min(first + 3, last)]
+    power_a = power_b = power_c = power_d = lanes(0.0)
+    for i in range(len(matrix)):
+        half = 0.5 * real(matrix[i, i])
+        row_a, row_b, row_c, row_d = _spread(a[i]), _spread(b[i]), _spread(c[i]), _spread(d[i])
+        sum_a, sum_b, sum_c, sum_d = row_a * half, row_b * half, row_c * half, row_d * half
+        for j in range(i + 1, len(matrix)):
+            entry = matrix[i, j]
+            sum_a, sum_b = multiply_add(entry, _spread(a[j]), sum_a), multiply_add(entry, _spread(b[j]), sum_b)
+            sum_c, sum_d = multiply_add(entry, _spread(c[j]), sum_c), multiply_add(entry, _spread(d[j]), sum_d)
+        power_a, power_b = power_a + inner(row_a, sum_a), power_b + inner(row_b, sum_b)
+        power_c, power_d = power_c + inner(row_c, sum_c), power_d + inner(row_d, sum_d)
+    return 2.0 * power_a, 2.0 * power_b, 2.0 * power_c, 2.0 * power_d
+
+
+@short_routine
+def _spread(value: complex) -> Any:
+    """``value`` in every lane."""
+    return join(value.real, value.imag)
 
 
 @short_routine
