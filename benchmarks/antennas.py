@@ -61,7 +61,7 @@ def calibration() -> Iterator[str]:
         entry = {"gain_db": [0] * 8, "phase_deg": [0] * 8, "delay_ns": [0, 5] * 4}
         path.write_text(json.dumps({"version": 1, "entries": [entry]}))
         finder = resdoa.direction_finder("ula:8:0.5wl", tags=False, sample_rate=2.4e6, calibration=path)
-        endless(top, samples("ula:8:0.5wl", 50_000), finder)
+        endless(top, np.tile(samples("ula:8:0.5wl", 500), 100), finder)  # steady, since the filter shifts the windows
         top.connect(finder, blocks.null_sink(4 * 7))
         rate = items_per_second(top, partial(finder.estimator.nitems_read, 0))
         yield f"| A finder on a line of 8 that takes delays out | {rate:,.0f} windows/s |"

@@ -7,8 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 from gnuradio import resdoa
+from gnuradio.resdoa.estimation.judge import method as judged
 from gnuradio.resdoa.evaluation.scoring import coverage, match
-from gnuradio.resdoa.evaluation.trials import NOISES
+from gnuradio.resdoa.evaluation.trials import CONDITIONS, NOISES, tolerance
 from hypothesis import given
 from hypothesis import strategies as st
 from scenes import UCA5, ULA8, covariances, found, noise, samples, steering, text
@@ -21,8 +22,8 @@ def estimate(spec, x, snapshots=500, **options):
     return resdoa.Estimator(text(spec), **options).estimate(covariances(x, snapshots), snapshots)
 
 
-def score(out, angles, tolerance):
-    return match(out.angles, np.tile(angles, (len(out), 1)).astype(float), tolerance)
+def score(out, angles, degrees):
+    return match(out.angles, np.tile(angles, (len(out), 1)).astype(float), degrees)
 
 
 @pytest.mark.parametrize("spec", SHIPPED, ids=text)
@@ -47,6 +48,22 @@ def test_every_shipped_model_finds_a_source_at_any_window_length(spec, snapshots
 )
 def test_hard_scenes(angles, snr_db, coherent):
     assert score(estimate(ULA8, samples(ULA8, angles, snr_db, 50_000, coherent=coherent)), angles, 1.5).f > 0.96
+
+
+@pytest.mark.parametrize("spec", ["ula:8:0.5wl", "uca:5:0.3wl", "uca:6:0.4wl"])
+@pytest.mark.parametrize("scene", ["echo", "echo, miscalibrated", "rough antennas"])
+def test_triage_loses_nothing_against_searching_every_window(monkeypatch, spec, scene):
+    estimator = resdoa.Estimator(spec)
+    drawn = CONDITIONS[scene].draw(np.random.default_rng(7), estimator.array, 1500)[0]
+    triaged = match(estimator.estimate(drawn.covariances).angles, drawn.angles, tolerance(estimator.array))
+    monkeypatch.setattr(judged, "SURE", np.inf)
+    searched = match(estimator.estimate(drawn.covariances).angles, drawn.angles, tolerance(estimator.array))
+    assert triaged.f > searched.f - 0.005
+
+
+def test_plain_scenes_are_spared_the_search(monkeypatch):
+    monkeypatch.delattr(judged.Inquiry, "search")
+    assert score(estimate(ULA8, samples(ULA8, [-30, 25], 15, 10_000)), [-30, 25], 0.5).f == 1
 
 
 def test_a_weak_echo_is_no_source():

@@ -7,15 +7,21 @@ import numpy as np
 import pytest
 from flowgraphs import find
 from gnuradio import resdoa
+from gnuradio.resdoa.arrays.directions import towards
 from gnuradio.resdoa.cli.main import main
+from gnuradio.resdoa.estimation.judge.method import Inquiry
+from gnuradio.resdoa.estimation.method import Directions
 from gnuradio.resdoa.estimation.network.card import read_card, read_network
 from gnuradio.resdoa.estimation.network.catalogue import SHIPPED, installed_models
 from gnuradio.resdoa.estimation.network.runner import Runner
-from gnuradio.resdoa.training import judge_task, proposer_task
+from gnuradio.resdoa.simulation.conditions import SceneConditions
+from gnuradio.resdoa.simulation.scenes import staged_windows
+from gnuradio.resdoa.training import proposer_task, triage_task
 from gnuradio.resdoa.training.export import to_litert, weights_of
+from gnuradio.resdoa.training.judge_cases import merits
 from gnuradio.resdoa.training.model import residual_network
 from gnuradio.resdoa.training.recipe import Architecture, recipe_of
-from scenes import covariances, found, samples
+from scenes import covariances, found, noise, samples
 
 RECIPE = """\ufeffarray: UCA:3:0.2wl\r
 samples: 6e4\r
@@ -68,8 +74,7 @@ def test_fine_tuning_starts_from_a_shipped_model(tmp_path, monkeypatch):
     )
 
 
-def test_any_other_array_gets_the_judge_tuned_to_it(tmp_path, monkeypatch):
-    monkeypatch.setattr(judge_task, "GATE_NOISES", ((2e-3, 1.0),))
+def test_any_other_array_gets_the_judge_tuned_to_it(tmp_path):
     array = resdoa.CustomArray(positions_m=[[0, 0], [0.3, 0], [0, 0.3], [0.2, 0.35]])
     resdoa.save_array(array, tmp_path / "mine.yaml")
     assert main(["train", "--array", str(tmp_path / "mine.yaml"), "--samples", "2e4"]) == 0
@@ -78,6 +83,26 @@ def test_any_other_array_gets_the_judge_tuned_to_it(tmp_path, monkeypatch):
     wave = array.steering(-110, 400e6)
     out = resdoa.Estimator(array, "my-mine").estimate(30 * np.outer(wave, wave.conj()) + np.eye(4), 500, 400e6)
     assert found(out.angles) == pytest.approx([-110], abs=0.5)
+
+
+def test_triage_can_be_tuned_too_and_gets_a_gate_of_its_own(tmp_path, monkeypatch):
+    monkeypatch.setattr(triage_task, "GATE_NOISES", ((2e-3, 1.0),))
+    words = ["train", "--from", "triage", "--array", "uca:3:0.2wl", "--samples", "2e4", "--output", str(tmp_path / "t")]
+    assert main(words) == 0
+    assert [elements for elements, _ in read_card(tmp_path / "t").readout.gates] == [3]
+    x = np.hstack([samples(("uca", 3, 0.2), [130], 20), noise(np.random.default_rng(0), 3, 500)])
+    out = resdoa.Estimator("uca:3:0.2wl", tmp_path / "t").estimate(covariances(x))
+    assert found(out.angles) == pytest.approx([130], abs=1) and out.counts[-1] == 0
+
+
+def test_a_verdict_earns_by_its_hits_and_their_precision_and_pays_for_ghosts():
+    array, rng = resdoa.UCA(5, 0.3), np.random.default_rng(0)
+    drawn = staged_windows(rng, array, SceneConditions.plain(), np.tile([20.0, 150.0], (5, 1)), np.full((5, 2), 10))
+    reported = [[20, 150, np.nan], [23, 150, np.nan], [20, np.nan, np.nan], [20, 150, 21], [np.nan] * 3]
+    verdict = Directions.at(towards(reported))
+    verdict.rates[:] = np.degrees(array.sensitivity(20.0))
+    exact, imprecise, missing, doubled, silent = merits(Inquiry(array, False, None), verdict, drawn)
+    assert (exact, missing, doubled, silent) == pytest.approx((1.1, 0.55, 0.65, 0)) and doubled < imprecise < exact
 
 
 def test_a_model_recipe_and_checkpoint_of_version_1_still_serve(tmp_path):
@@ -129,7 +154,7 @@ def test_training_without_tensorflow_says_what_to_install(monkeypatch, capsys):
 def test_shipped_models_are_listed_whole_and_small(capsys):
     assert main(["models"]) == 0
     listed = [line.split()[0] for line in capsys.readouterr().out.splitlines()[1:]]
-    assert listed == ["judge", "paper-b", "uca4", "uca5", "uca8", *(f"ula{n}" for n in range(2, 9))]
+    assert listed == ["judge", "paper-b", "triage", "uca4", "uca5", "uca8", *(f"ula{n}" for n in range(2, 9))]
     assert all(
         recipe_of(SHIPPED / name).samples and read_network(SHIPPED / name, read_card(SHIPPED / name)) for name in listed
     )

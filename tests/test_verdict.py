@@ -63,5 +63,5 @@ def test_no_error_bar_falls_under_a_sharp_bound():
     assert errors == pytest.approx([0.02, 0.03, 0.02])
 
 
-def test_only_a_sure_hypothesis_is_spared_the_search():
-    assert decided([0.99, 0.95]).complete[0] < verdict.SURE < decided([0.99, 0.99]).complete[0]
+def test_a_hypothesis_is_spared_the_search_only_if_every_candidate_is_sure():
+    assert decided([0.9999, 0.99]).final[0] < verdict.SURE < decided([0.9999, 0.9999]).final[0]

@@ -1,16 +1,7 @@
 version: 2
 kind: any
 elements: null
-readout:
-  kind: judge
-  gates:
-  - [2, 4.59]
-  - [3, 3.36]
-  - [4, 4.27]
-  - [5, 4.59]
-  - [8, 4.1]
-  - [12, 3.57]
-  - [24, 3.97]
+readout: {kind: judge}
 commands: [python train_model.py --recipe judge]
 samples_seen: 120000512
 weights: 66062

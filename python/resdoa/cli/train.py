@@ -74,7 +74,7 @@ def run(args: argparse.Namespace) -> None:
         raise
     print(f"validation F {card.scores['validation_f']:.3f} after {card.samples_seen:,} samples", file=sys.stderr)
     if card.kind == "any":
-        print(f"to use this judge, give --model {shlex.quote(str(folder))}", file=sys.stderr)
+        print(f"to use this model, give --model {shlex.quote(str(folder))}", file=sys.stderr)
     print(folder)
 
 

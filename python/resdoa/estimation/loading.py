@@ -7,28 +7,33 @@ from pathlib import Path
 from ..arrays.array import Array
 from ..arrays.uniform import UniformArray
 from ..errors import ModelError
-from .judge.method import Inquiry, Judged
+from .judge.inputs import INPUT_COUNT
+from .judge.method import Inquiry, Judged, Triage
+from .judge.verdict import OUTPUTS
 from .method import Method
-from .network.card import Card, JudgeReadout, PaperReadout, ProposerReadout, read_card, read_network
-from .network.catalogue import SHIPPED_JUDGE, default_proposer, find_model
+from .network.card import Card, JudgeReadout, PaperReadout, ProposerReadout, TriageReadout, read_card, read_network
+from .network.catalogue import SHIPPED_JUDGE, SHIPPED_TRIAGE, default_proposer, find_model
 from .network.proposer import Proposer
 from .network.runner import Runner
 from .paper.method import PaperNetwork
 
 
 def load_method(array: Array, model: str | os.PathLike[str] | None, elevation: bool) -> Method:
-    """The shipped judge and any proposer that fits ``array``, with ``model`` in the place of its own kind."""
+    """The shipped triage and judge, and any proposer that fits ``array``, with ``model`` in place of its own kind."""
     folder = find_model(model) if model else SHIPPED_JUDGE
     card = read_card(folder)
     if isinstance(card.readout, JudgeReadout):
-        return _judged(default_inquiry(array, elevation), folder, card)
+        return Judged(default_inquiry(array, elevation), _triage(SHIPPED_TRIAGE), load_judge(folder))
+    if isinstance(card.readout, TriageReadout):
+        return Judged(default_inquiry(array, elevation), _triage(folder), load_judge(SHIPPED_JUDGE))
     if not isinstance(array, UniformArray) or (card.kind, card.elements) != (array.kind, array.elements):
         raise ModelError(f"model {folder.name} is for {card.kind}:{card.elements}, not {array}: leave the model out")
     if elevation or array.pattern:
         raise ModelError(f"model {folder.name} knows neither elevation nor measured antennas: leave the model out")
     if isinstance(card.readout, PaperReadout):
         return PaperNetwork(array, folder.name, card.readout, Runner(read_network(folder, card)))
-    return _judged(Inquiry(array, elevation, _proposer(array, folder, card)), SHIPPED_JUDGE, read_card(SHIPPED_JUDGE))
+    inquiry = Inquiry(array, elevation, _proposer(array, folder, card))
+    return Judged(inquiry, _triage(SHIPPED_TRIAGE), load_judge(SHIPPED_JUDGE))
 
 
 def default_inquiry(array: Array, elevation: bool) -> Inquiry:
@@ -38,9 +43,17 @@ def default_inquiry(array: Array, elevation: bool) -> Inquiry:
     return Inquiry(array, elevation, None)
 
 
-def _judged(inquiry: Inquiry, folder: Path, card: Card) -> Judged:
-    assert isinstance(card.readout, JudgeReadout)
-    return Judged(inquiry, folder.name, card.readout, Runner(read_network(folder, card)))
+def load_judge(folder: Path) -> Runner:
+    """The network of a judge, or of a triage, which has the same inputs and outputs."""
+    runner = Runner(read_network(folder, read_card(folder)))
+    runner.expect(folder.name, INPUT_COUNT, OUTPUTS)
+    return runner
+
+
+def _triage(folder: Path) -> Triage:
+    readout = read_card(folder).readout
+    assert isinstance(readout, TriageReadout)
+    return Triage(load_judge(folder), readout)
 
 
 def _proposer(array: UniformArray, folder: Path, card: Card) -> Proposer:

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from msgspec import structs
 
-from ..arrays.array import Array
 from ..arrays.directions import angles_of, towards, wrap
 from ..arrays.uniform import UniformArray
 from ..estimation.channels import check_channels
@@ -15,17 +14,19 @@ from ..estimation.eigen import decompose
 from ..estimation.judge.evidence import Evidence
 from ..estimation.judge.inputs import NEIGHBOURS
 from ..estimation.judge.method import Inquiry
-from ..estimation.judge.verdict import NEAR
+from ..estimation.judge.verdict import HIT, NEAR, WORTH_REPORTING
 from ..estimation.likelihood.batch import Likelihood
+from ..estimation.likelihood.fits import SOURCE_RECORD
 from ..estimation.likelihood.manifold import manifold_of
 from ..estimation.likelihood.steering import DISC, LINE, Manifold
+from ..estimation.method import Directions
 from ..estimation.screening import usable_windows
 from ..kernels.compiling import kernel
 from ..simulation.conditions import SceneConditions
 from ..simulation.scenes import Windows, random_windows
 
 # Columns of a label. Ways, offsets and scales are in radians rms across the array, along the two tangents.
-WAY, SCALES, IS_MATCHED, IS_COMPLETE, IS_PRESENT, HAS_RISE, OFFSETS = (
+WAY, SCALES, IS_MATCHED, IS_FINAL, IS_PRESENT, HAS_RISE, OFFSETS = (
     slice(0, 2),
     slice(2, 4),
     4,
@@ -59,39 +60,65 @@ def draw_windows(rng: np.random.Generator, inquiry: Inquiry, conditions: SceneCo
     return random_windows(rng, array, conditions, windows, sky=inquiry.elevation)
 
 
-def cases_of(inquiry: Inquiry, drawn: Windows, search: bool = True) -> tuple[Cases, ...]:
-    """The cases of the first look at ``drawn``, and those of the search; none if every window is plainly noise."""
+def examine(inquiry: Inquiry, drawn: Windows, search: bool = True) -> list[Evidence]:
+    """The evidence of the first look at ``drawn``, and that of the search; none if every window is plainly noise."""
     array = inquiry.array
-    manifold = manifold_of(array, None, inquiry.elevation)
-    likelihood = Likelihood(
-        decompose(usable_windows(drawn.covariances, array.elements)[0]), manifold, 1.0, drawn.snapshots
-    )
+    eigen = decompose(usable_windows(drawn.covariances, array.elements)[0])
+    likelihood = Likelihood(eigen, manifold_of(array, None, inquiry.elevation), 1.0, drawn.snapshots)
     statistics = window_statistics(likelihood)
     healthy = np.ones(len(statistics), bool)
     healthy[check_channels(likelihood, statistics).windows] = False
     case, windows = inquiry.open(likelihood, statistics, healthy, None)
     if not len(windows):
-        return ()
+        return []
     first_look, first = inquiry.first_look(case, windows)
-    rounds = [first_look, inquiry.search(case, windows, first, inquiry.sky(None))] if search else [first_look]
-    return tuple(Cases(evidence.inputs, _labels(array, manifold, evidence, drawn)) for evidence in rounds)
+    return [first_look, inquiry.search(case, windows, first, inquiry.sky(None))] if search else [first_look]
 
 
-def _labels(array: Array, manifold: Manifold, evidence: Evidence, drawn: Windows) -> np.ndarray:
+def cases_of(inquiry: Inquiry, evidence: Evidence, drawn: Windows) -> Cases:
+    """A case for each candidate in the ``evidence`` on ``drawn``."""
+    return Cases(evidence.inputs, _labels(manifold_of(inquiry.array, None, inquiry.elevation), evidence, drawn))
+
+
+def merits(inquiry: Inquiry, found: Directions, drawn: Windows) -> np.ndarray:
+    """[N] each window's hits, less what its reports cost. A hit fades out over three tolerances, so precision pays."""
+    manifold = manifold_of(inquiry.array, None, inquiry.elevation)
+    windows, slots = np.nonzero(~np.isnan(found.vectors[:, :, 0]))
+    sources = np.zeros(len(windows), SOURCE_RECORD)
+    sources["x"], sources["y"], sources["z"] = found.vectors[windows, slots].T
+    sources["rate"], sources["rise_rate"] = found.rates[windows, slots], manifold.sharpness / 2
+    firsts = np.searchsorted(windows, np.arange(len(found.fit) + 1))
+    ways, matched, _ = _pair_with_sources(manifold, sources, drawn, windows, firsts)
+    misses = np.linalg.norm(ways, axis=1)
+    hits = matched * np.mean([1 / (1 + (misses / tolerance) ** 4) for tolerance in (HIT / 3, HIT, NEAR)], axis=0)
+    return np.bincount(windows, hits - WORTH_REPORTING, len(found.fit))
+
+
+def _labels(manifold: Manifold, evidence: Evidence, drawn: Windows) -> np.ndarray:
     pool = evidence.pool
     counts = np.diff(pool.firsts)
     windows, truths = np.repeat(pool.windows, counts), np.isfinite(drawn.angles).sum(axis=1)
-    ways, rates = _ways_to_sources(manifold, pool.sources, drawn, windows, max(truths.max(), 1))
     labels = np.zeros((len(windows), LABELS), np.float32)
-    targets, distances = np.zeros(len(windows), np.intp), np.nan_to_num(np.linalg.norm(ways, axis=2), nan=np.inf)
-    _match(distances, pool.firsts, targets, labels[:, IS_MATCHED])
-    labels[:, WAY] = np.nan_to_num(ways[np.arange(len(windows)), targets], nan=NO_SOURCE)
+    labels[:, WAY], labels[:, IS_MATCHED], rates = _pair_with_sources(
+        manifold, pool.sources, drawn, windows, pool.firsts
+    )
     labels[:, SCALES] = np.maximum(evidence.scales * rates, 1e-7)
     labels[:, OFFSETS] = (evidence.offsets * rates[:, None, :]).reshape(len(windows), -1)
     found = np.add.reduceat(labels[:, IS_MATCHED] * (np.linalg.norm(labels[:, WAY], axis=1) < NEAR), pool.firsts[:-1])
-    labels[:, IS_COMPLETE] = np.repeat((found == counts) & (found == truths[pool.windows]), counts)
+    labels[:, IS_FINAL] = np.repeat((found == counts) & (found == truths[pool.windows]), counts)
     labels[:, IS_PRESENT], labels[:, HAS_RISE] = truths[windows] > 0, manifold.dimensions == 2
     return labels
+
+
+def _pair_with_sources(
+    manifold: Manifold, sources: np.ndarray, drawn: Windows, windows: np.ndarray, firsts: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each candidate's way [C, 2] to its own true source or else the nearest, whether it has one, and its rates."""
+    most = max(np.isfinite(drawn.angles).sum(axis=1).max(), 1)
+    ways, rates = _ways_to_sources(manifold, sources, drawn, windows, most)
+    targets, matched = np.zeros(len(windows), np.intp), np.zeros(len(windows), bool)
+    _match(np.nan_to_num(np.linalg.norm(ways, axis=2), nan=np.inf), firsts, targets, matched)
+    return np.nan_to_num(ways[np.arange(len(windows)), targets], nan=NO_SOURCE), matched, rates
 
 
 def _ways_to_sources(
@@ -136,4 +163,4 @@ def _match(distances: Any, firsts: Any, targets: Any, matched: Any) -> None:
                         least, candidate, source = distances[c, k], c, k
             if candidate < 0:
                 break
-            matched[candidate], taken[source], targets[candidate] = 1, True, source
+            matched[candidate], taken[source], targets[candidate] = True, True, source

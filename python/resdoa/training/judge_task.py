@@ -10,17 +10,18 @@ from msgspec import structs
 from tqdm import tqdm
 
 from ..arrays.array import Array
-from ..arrays.uniform import UCA, ULA
 from ..estimation.judge import verdict
+from ..estimation.judge.evidence import Evidence
 from ..estimation.judge.inputs import INPUT_COUNT, NEIGHBOURS
 from ..estimation.judge.method import Inquiry
 from ..estimation.loading import default_inquiry
-from ..estimation.network.card import JudgeReadout
+from ..estimation.network.card import JudgeReadout, Readout
 from ..simulation.conditions import SceneConditions
 from ..simulation.random_arrays import random_array
+from ..simulation.scenes import Windows
 from . import judge_cases as columns
-from .judge_cases import Cases, cases_of, draw_windows
-from .losses import quantile_loss, rarely_passed
+from .judge_cases import Cases, cases_of, draw_windows, examine
+from .losses import quantile_loss
 from .recipe import Recipe
 from .task import Predictor, Task
 
@@ -29,18 +30,16 @@ USES = 8  # of each case, over a run
 FEWEST_CASES, MOST_CASES, CASES_PER_MINUTE = 20_000, 20_000_000, 400_000
 SKY_SHARE = 0.4  # of the arrays that can see elevation
 COVERAGE = 0.948
-ERROR_WEIGHT, PULL_WEIGHT, COMPLETE_WEIGHT = 3.0, 2.0, 0.5
+ERROR_WEIGHT, PULL_WEIGHT = 3.0, 2.0
 # Corrections learn the simulator's own kinds of error. Held to about half, they keep most of their gain there, and
 # do far less harm on antennas that err in other ways.
 CAUTION = 0.5
-# The gate holds false alarms under these shares: in white noise, and in noise that is uneven and secretly oversampled.
-GATE_NOISES = ((1e-4, 0.0), (1.5e-3, 1.0))
-GATE_SNAPSHOTS = (64, 2000)
-GATE_ARRAYS = (ULA(2, 0.45), ULA(3, 0.45), ULA(4, 0.45), UCA(5, 0.3), ULA(8, 0.5), UCA(12, 0.8), ULA(24, 0.5))
 
 
 class JudgeTask(Task):
     """For ``array``, or with None for every array."""
+
+    final_weight = 0.5
 
     def __init__(self, recipe: Recipe, array: Array | None, conditions: SceneConditions) -> None:
         self._recipe, self._array, self._conditions = recipe, array, conditions
@@ -73,7 +72,7 @@ class JudgeTask(Task):
         return (
             wrong(verdict.IS_HIT, matched * ops.cast(distance < verdict.HIT, "float32"))
             + wrong(verdict.IS_NEAR, matched * ops.cast(distance < verdict.NEAR, "float32"))
-            + COMPLETE_WEIGHT * wrong(verdict.IS_COMPLETE, labels[:, columns.IS_COMPLETE])
+            + self.final_weight * wrong(verdict.IS_FINAL, labels[:, columns.IS_FINAL])
             + wrong(verdict.IS_PRESENT, present)
             + ops.sum(tangents * ERROR_WEIGHT * quantile_loss(log_misses - log_errors, COVERAGE), axis=1)
             + ops.sum(tangents * PULL_WEIGHT * pull * matched[:, None], axis=1)
@@ -86,14 +85,8 @@ class JudgeTask(Task):
         called = predict(inputs.astype(np.float32))[:, verdict.IS_NEAR] > 0
         return float(2 * np.sum(near & called) / max(near.sum() + called.sum(), 1))
 
-    def finish(self, predict: Predictor) -> tuple[JudgeReadout, dict[str, float]]:
-        rng = np.random.default_rng([0, 3])
-        arrays = [self._in_wavelengths(rng)] if self._array else GATE_ARRAYS
-        gates = [
-            (array.elements, round(max(self._gate(predict, rng, array, *noise) for noise in GATE_NOISES), 2))
-            for array in arrays
-        ]
-        return JudgeReadout(gates=gates), {"validation_f": self.validate(predict)}
+    def finish(self, predict: Predictor) -> tuple[Readout, dict[str, float]]:
+        return JudgeReadout(), {"validation_f": self.validate(predict)}
 
     def _draw(self, stream: int, wanted: int) -> Cases:
         cases = Cases(np.empty((wanted, INPUT_COUNT), np.float16), np.empty((wanted, columns.LABELS), np.float32))
@@ -118,14 +111,24 @@ class JudgeTask(Task):
         conditions = self._conditions
         if not conditions.max_sources and array.elements > 10:
             conditions = structs.replace(conditions, max_sources=8)
-        parts = list(cases_of(inquiry, draw_windows(rng, inquiry, conditions, windows)))
-        if parts and len(parts[1].inputs) > (most := SEARCH_CASES_PER_WINDOW * windows):
-            chosen = rng.permutation(len(parts[1].inputs))[:most]
-            parts[1] = Cases(*(table[chosen] for table in parts[1]))
+        drawn = draw_windows(rng, inquiry, conditions, windows)
+        rounds = examine(inquiry, drawn)
+        parts = self._signal_cases(rng, inquiry, rounds, drawn) if rounds else []
         if rng.random() < 0.3:  # little noise gets as far as the judge, so it needs much more than its share
             noise = structs.replace(conditions, empty=1.0, ambient_noise=0.0, scatter=0.0)
-            parts += cases_of(inquiry, draw_windows(rng, inquiry, noise, 2 * windows), search=False)
+            drawn = draw_windows(rng, inquiry, noise, 2 * windows)
+            parts += [cases_of(inquiry, look, drawn) for look in examine(inquiry, drawn, search=False)]
         return parts
+
+    def _signal_cases(
+        self, rng: np.random.Generator, inquiry: Inquiry, rounds: list[Evidence], drawn: Windows
+    ) -> list[Cases]:
+        """What to learn from the first look at ``drawn``, and from the search."""
+        first_look, search = (cases_of(inquiry, evidence, drawn) for evidence in rounds)
+        if len(search.inputs) > (most := SEARCH_CASES_PER_WINDOW * len(drawn.angles)):
+            chosen = rng.permutation(len(search.inputs))[:most]
+            search = Cases(*(table[chosen] for table in search))
+        return [first_look, search]
 
     def _in_wavelengths(self, rng: np.random.Generator) -> Array:
         """The array at a frequency where it was measured, or else anywhere that its spacing suits."""
@@ -134,12 +137,3 @@ class JudgeTask(Task):
         measured = array.pattern.frequencies if array.pattern else ()
         low, high = (measured[0], measured[-1]) if measured else array.natural_frequency * np.array([0.3, 1.3])
         return array.in_wavelengths(rng.uniform(low, high))
-
-    def _gate(self, predict: Predictor, rng: np.random.Generator, array: Array, allowed: float, flawed: float) -> float:
-        inquiry: Inquiry = default_inquiry(array, False)
-        shares = {"empty": 1.0, "ideal": 0.0, "oversampled": flawed, "uneven_noise": flawed}
-        noise = SceneConditions.plain(snapshots=GATE_SNAPSHOTS, **shares)
-        windows = min(int(10 / allowed), 3_000_000 // array.elements**2)
-        first_look = cases_of(inquiry, draw_windows(rng, inquiry, noise, windows), search=False)
-        odds = predict(first_look[0].inputs)[:, verdict.IS_PRESENT] if first_look else np.zeros(0)
-        return rarely_passed(odds, windows * allowed)

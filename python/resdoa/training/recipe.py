@@ -55,7 +55,7 @@ class Recipe(Struct, forbid_unknown_fields=True, kw_only=True):
 
     version: int = VERSION
     array: str = "ula:8:0.5wl"
-    role: Literal["proposer", "judge"] | None = None
+    role: Literal["proposer", "judge", "triage"] | None = None
     seed: Annotated[int, Meta(ge=0)] = 0
     samples: Annotated[int, Meta(ge=1)] | None = None
     minutes: Annotated[float, Meta(gt=0, le=1e6)] | None = None
@@ -68,8 +68,9 @@ class Recipe(Struct, forbid_unknown_fields=True, kw_only=True):
         """The array to train for, or None for every array."""
         return None if self.array == ANY_ARRAY else parse_array(self.array)
 
-    def makes_judge(self) -> bool:
-        return self.role == "judge" if self.role else not can_have_proposer(self.target())
+    def makes(self) -> str:
+        """The role, filled in."""
+        return self.role or ("proposer" if can_have_proposer(self.target()) else "judge")
 
 
 def can_have_proposer(array: Array | None) -> bool:

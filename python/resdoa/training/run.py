@@ -19,6 +19,7 @@ from .paper_task import PaperTask
 from .proposer_task import ProposerTask
 from .recipe import MOST_PROPOSER_ELEMENTS, Recipe, can_have_proposer
 from .task import Task
+from .triage_task import TriageTask
 
 CURVES_FILE = "training.png"
 
@@ -31,7 +32,7 @@ def train(recipe: Recipe, folder: Path, command: str, start: Path | None = None)
 
         parent = read_card(start)
         if (parent.kind, parent.elements) != _serves(recipe):
-            made_for = "a judge" if parent.kind == "any" else f"for {parent.kind}:{parent.elements}"
+            made_for = "for any array" if parent.kind == "any" else f"for {parent.kind}:{parent.elements}"
             raise ModelError(f"{start} is {made_for}, which does not suit {recipe.array}: start from another model")
         weights = weights_of(read_network(start, parent))
         progress.commands[:0], progress.inherited_samples = parent.commands, parent.samples_seen
@@ -58,8 +59,10 @@ def _task(recipe: Recipe) -> Task:
     task: Task
     if isinstance(scenes, PaperConditions):
         task = PaperTask(recipe, array, scenes)
-    elif recipe.makes_judge():
+    elif recipe.makes() == "judge":
         task = JudgeTask(recipe, array, scenes)
+    elif recipe.makes() == "triage":
+        task = TriageTask(recipe, array, scenes)
     elif isinstance(array, UniformArray) and can_have_proposer(array):
         task = ProposerTask(recipe, array, scenes)
     else:
@@ -74,7 +77,7 @@ def _task(recipe: Recipe) -> Task:
 def _serves(recipe: Recipe) -> tuple[Any, int | None]:
     """The kind of array and the element count that the recipe's card states."""
     array = recipe.target()
-    return ("any", None) if recipe.makes_judge() or not array else (array.kind, array.elements)
+    return ("any", None) if recipe.makes() != "proposer" or not array else (array.kind, array.elements)
 
 
 def _complete(trainer: Trainer, task: Task, progress: Progress, folder: Path) -> Card:

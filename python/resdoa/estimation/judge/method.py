@@ -1,5 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The default method: a network or a search proposes, the likelihood fits, and the judge decides."""
+"""The default method: a network proposes and the likelihood fits; triage accepts, or a search and the judge decide."""
+
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,14 +14,13 @@ from ..likelihood.batch import Likelihood
 from ..likelihood.manifold import manifold_of
 from ..likelihood.steering import Manifold
 from ..method import Batch, Directions, Method
-from ..network.card import JudgeReadout
+from ..network.card import TriageReadout
 from ..network.proposer import Proposals, Proposer
 from ..network.runner import Runner
 from .evidence import Case, Evidence, gather_evidence
-from .inputs import INPUT_COUNT
 from .search import Hypotheses, all_hypotheses, first_hypotheses, signal_ranks
 from .smear import merge_smeared
-from .verdict import OUTPUTS, SURE, Verdict, decide
+from .verdict import SURE, Verdict, decide
 
 FEWEST_SNAPSHOTS = 8
 LARGEST_SKY = 2000  # grid points; on a larger array, raised sources are searched for only if elevation is asked for
@@ -60,12 +61,19 @@ class Inquiry:
         return sky if len(sky.grid) <= LARGEST_SKY else None
 
 
-class Judged(Method):
-    """Decides with the judge called ``name``."""
+class Triage(NamedTuple):
+    """A small ``network`` that says of a first fit whether there is a signal, and whether a search would do better."""
 
-    def __init__(self, inquiry: Inquiry, name: str, readout: JudgeReadout, runner: Runner) -> None:
-        runner.expect(name, INPUT_COUNT, OUTPUTS)
-        self._inquiry, self._judge, self._gates = inquiry, runner, np.transpose(readout.gates)
+    network: Runner
+    readout: TriageReadout
+
+
+class Judged(Method):
+    """Lets ``triage`` settle what it can, and the ``judge`` the rest."""
+
+    def __init__(self, inquiry: Inquiry, triage: Triage, judge: Runner) -> None:
+        self._inquiry, self._triage, self._judge = inquiry, triage.network, judge
+        self._gates = np.transpose(triage.readout.gates)
 
     def check(self, frequency: float | None, snapshots: float | None) -> None:
         if snapshots is not None and snapshots < FEWEST_SNAPSHOTS:
@@ -97,16 +105,16 @@ class Judged(Method):
         bandwidths: np.ndarray,
         channels: tuple[int, ...] | None,
     ) -> Directions:
-        """A first hypothesis for each window, and a search where the judge doubts it."""
+        """A first hypothesis for each window, and a search where triage doubts it."""
         inquiry, verdict = self._inquiry, Verdict.empty(len(wanted), likelihood.elements)
         case, windows = inquiry.open(likelihood, statistics, wanted, frequency)
         if not len(windows):
             return verdict.found
         evidence, first = inquiry.first_look(case, windows)
-        decide(evidence, self._judge(evidence.inputs), verdict)
+        decide(evidence, self._triage(evidence.inputs), verdict)
         present = verdict.presence > np.interp(likelihood.elements, *self._gates)
         present |= wanted & plainly_signal(statistics, likelihood.elements, likelihood.snapshots)
-        if len(doubted := windows[(present & (verdict.complete < SURE))[windows]]):
+        if len(doubted := windows[(present & (verdict.final < SURE))[windows]]):
             evidence = inquiry.search(case, doubted, first, inquiry.sky(frequency, channels))
             decide(evidence, self._judge(evidence.inputs), verdict)
         verdict.found.vectors[~present] = verdict.found.fit[~present] = np.nan

@@ -1,10 +1,10 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""What the judge says of each candidate, and how that becomes a window's sources.
+"""What the judge or triage says of each candidate, and how that becomes a window's sources.
 
-Its outputs are, in order, the log-odds that
+Their outputs are, in order, the log-odds that
 
 - the candidate lies within HIT of a source, and that it lies within NEAR of one, each source counting once;
-- its hypothesis has every source, and no other;
+- its hypothesis is final: for the judge, it has every source and no other; for triage, no search would better it;
 - the window holds any source;
 
 then the logarithms of two standard errors over the evidence's scales, and the share of the way to move towards each
@@ -20,7 +20,7 @@ from ..method import Directions
 from .evidence import Evidence, power_range
 from .inputs import NEIGHBOURS
 
-IS_HIT, IS_NEAR, IS_COMPLETE, IS_PRESENT, LOG_ERROR, LOG_RISE_ERROR, FIRST_PULL = range(7)
+IS_HIT, IS_NEAR, IS_FINAL, IS_PRESENT, LOG_ERROR, LOG_RISE_ERROR, FIRST_PULL = range(7)
 OUTPUTS = FIRST_PULL + len(NEIGHBOURS)
 HIT, NEAR = 0.13, 0.4  # radians rms across the array: about a twelfth and a quarter of a beamwidth
 
@@ -36,8 +36,9 @@ UNTESTED = 0.25
 DROPPED_WEIGHT = 0.5
 LIKELIHOOD_BONUS = 0.15  # expected hits; where its model holds, maximum likelihood is the most precise fit there is
 PRECISION_BONUS = 0.01  # for each factor e of error, so that of two sure hypotheses the sharper wins
-# A first hypothesis is spared the search at these log-odds of being complete, if each hit is that much surer still.
-SURE, HIT_MARGIN = 2.0, 2.0
+# A first hypothesis is spared the search at these log-odds of being final. On the training mix that spares two windows
+# in five, and keeps 99.9% of what searching them all would gain.
+SURE = 6.2
 
 
 class Verdict(NamedTuple):
@@ -46,12 +47,12 @@ class Verdict(NamedTuple):
     Attributes:
         found: The sources.
         presence: [N] log-odds of any source.
-        complete: [N] log-odds that these are all the sources, and all are hits.
+        final: [N] log-odds that no other hypothesis would do better.
     """
 
     found: Directions
     presence: np.ndarray
-    complete: np.ndarray
+    final: np.ndarray
 
     @classmethod
     def empty(cls, windows: int, elements: int) -> "Verdict":
@@ -85,17 +86,17 @@ def decide(evidence: Evidence, outputs: np.ndarray, verdict: Verdict) -> None:
         if best[window] < 0:
             continue
         first, end = pool.firsts[best[window]], pool.firsts[best[window] + 1]
-        likeliest, slot, complete, trust = -np.inf, 0, np.inf, pool.fits[best[window]].quality ** 2
+        likeliest, slot, final, trust = -np.inf, 0, np.inf, pool.fits[best[window]].quality ** 2
         for c in range(first, end):
             if worth[c] > likeliest:
                 likeliest, verdict.presence[window] = worth[c], outputs[c, IS_PRESENT]
-            complete = min(complete, outputs[c, IS_COMPLETE], outputs[c, IS_HIT] - HIT_MARGIN)
+            final = min(final, outputs[c, IS_FINAL])
         for c in range(first, end):
             if worth[c] >= min(likeliest, 0.0):
                 _write_source(evidence, outputs, c, trust, found.vectors[window, slot], found.errors[window, slot])
                 found.powers[window, slot], found.rates[window, slot] = pool.sources[c].power, pool.sources[c].rate
                 slot += 1
-        verdict.complete[window] = complete
+        verdict.final[window] = final
         found.fit[window] = pool.fits[best[window]].quality if slot == end - first else np.nan
         for rest in range(slot, found.vectors.shape[1]):
             for axis in range(3):

@@ -10,7 +10,7 @@ from msgspec import Struct
 from ...errors import FileFormatError, ModelError
 from ...storage import read_yaml, write_atomically, write_yaml
 
-VERSION = 2  # adds judges; a card of version 1 reads as it is
+VERSION = 2  # adds judges and triage; a card of version 1 reads as it is
 CARD_FILE = "card.yaml"
 NETWORK_FILE = "network.tflite"
 
@@ -49,8 +49,12 @@ class PaperReadout(Struct, tag_field="kind", tag="paper", forbid_unknown_fields=
     both_ways: bool = False
 
 
-class JudgeReadout(Struct, tag_field="kind", tag="judge", forbid_unknown_fields=True, kw_only=True):
-    """How to read a judge, which serves any array.
+class JudgeReadout(Struct, tag_field="kind", tag="judge"):
+    """Marks a judge, which chooses among a window's rival fits on any array."""
+
+
+class TriageReadout(Struct, tag_field="kind", tag="triage", forbid_unknown_fields=True, kw_only=True):
+    """How to read a triage network, which rules on each window's first fit on any array.
 
     Attributes:
         gates: Pairs of an element count and the log-odds of any source that a window must pass there.
@@ -59,7 +63,7 @@ class JudgeReadout(Struct, tag_field="kind", tag="judge", forbid_unknown_fields=
     gates: list[tuple[int, float]]
 
 
-Readout = ProposerReadout | PaperReadout | JudgeReadout
+Readout = ProposerReadout | PaperReadout | JudgeReadout | TriageReadout
 
 
 class Card(Struct, forbid_unknown_fields=True, kw_only=True):

@@ -12,7 +12,7 @@ from ...errors import ModelError
 from .card import CARD_FILE, ProposerReadout, read_card
 
 SHIPPED = Path(__file__).parents[2] / "models"
-SHIPPED_JUDGE = SHIPPED / "judge"
+SHIPPED_JUDGE, SHIPPED_TRIAGE = SHIPPED / "judge", SHIPPED / "triage"
 
 
 def user_folder() -> Path:
