@@ -1,4 +1,4 @@
-version: 1
+version: 2
 kind: uca
 elements: 8
 readout:
@@ -7,20 +7,22 @@ readout:
   snapshots: [16, 1000000]
   bins: 128
   gates:
-  - [16, 4.8]
-  - [64, 5.47]
-  - [500, 5.84]
-  - [5000, 4.82]
-  - [1000000, 1.0]
-commands: [python train_model.py --array uca:8:0.5wl --samples 7000000]
-samples_seen: 7000064
+  - [16, 4.56]
+  - [64, 4.61]
+  - [500, 3.66]
+  - [5000, 4.44]
+  - [1000000, 0.57]
+commands: [python train_model.py --array uca:8:0.5wl --samples 7000000, python train_model.py --from uca8 --samples 
+    20000000]
+samples_seen: 27000832
 weights: 456984
-scores: {validation_f: 0.802, two_sigma_coverage: 0.9336}
+scores: {validation_f: 0.8101, two_sigma_coverage: 0.938}
 recipe:
-  version: 1
+  version: 2
   array: uca:8:0.5wl
-  seed: 0
-  samples: 7000000
+  role: null
+  seed: 1
+  samples: 20000000
   minutes: null
   network:
     widths: [160, 160, 176]
@@ -29,13 +31,14 @@ recipe:
     branch_dropout: 0.0
     stage_dropout: 0.0
     initialiser: glorot
+    both_ways: false
     input_gain: 1.0
-  optimiser: {name: muon, loss: cross-entropy, learning_rate: 0.005, weight_decay: 0.02, batch: 2048}
+  optimiser: {name: muon, loss: cross-entropy, learning_rate: 0.0015, weight_decay: 0.02, batch: 2048}
   scenes:
     kind: field
     sizes: null
     snapshots: [16, 1000000]
-    snr_db: [-25, 65]
+    snr_db: [-25.0, 65.0]
     max_sources: null
     empty: 0.08
     close_pair: 0.06
@@ -44,14 +47,17 @@ recipe:
     oversampled: 0.22
     ideal: 0.33
     array_errors: 0.85
+    rough: 0.0
+    shadowing: 0.0
+    nearby_metal: 0.0
     uneven_noise: 0.8
     ambient_noise: 0.1
     scatter: 0.62
-    scatter_db: [-40, -3]
+    scatter_db: [-40.0, -3.0]
     weak_echo: 0.2
     near_field: 0.25
     elevation: 0.35
     smear: 0.15
     faults: 0.03
   departures: []
-sha256: c5c81ae10dfbb347d4c113dba87c3013e299ba1a6a11446760206373c6142c5c
+sha256: 3f52398581bb9ff6daef2cd3118393ebdac6296ec291e38c44674f5d3afc9f0a
