@@ -51,7 +51,7 @@ def flowgraphs() -> Iterator[str]:
         top.connect(finder, blocks.null_sink(4 * (len(streams) - 1)))
         if with_spectrum:
             top.connect((finder, 1), blocks.null_sink(4 * 360))
-        windows = items_per_second(top, lambda block=finder.estimator: block.nitems_read(0))
+        windows = items_per_second(top, lambda block=finder.estimator: block.nitems_written(0))
         step = options.get("snapshots", 500) * int(options.get("sample_rate", 1) / options.get("bandwidth", 1))
         shown = ", ".join(f"{key}={value}" for key, value in options.items() if key not in ("sample_rate", "offset"))
         rows.append([array, shown or "defaults", f"{windows:,.0f}", f"{windows * step / 1e6:.1f}"])
