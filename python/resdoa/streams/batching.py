@@ -71,9 +71,10 @@ class Batching:
         A backlog's last window is left, which makes sure of a further call to deliver the rest.
         """
         room = min(output_room, MOST_UNDER_WAY) - sum(len(piece.matrices) for piece, _ in self._under_way)
-        self._backlog = waiting > LONGEST_CHUNK and (room >= LONGEST_CHUNK or bool(self._under_way))
+        # A backlog lasts while any of it is under way: the input is refilled only after a call has returned.
+        self._backlog = bool(self._under_way) or (waiting > LONGEST_CHUNK and room >= LONGEST_CHUNK)
         if self._backlog:
-            return min(waiting - 1, room) // LONGEST_CHUNK * LONGEST_CHUNK
+            return max(min(waiting - 1, room), 0) // LONGEST_CHUNK * LONGEST_CHUNK
         return min(waiting, room)
 
     def start(self, estimate: Callable[[Piece], Estimates], pieces: list[Piece]) -> None:
