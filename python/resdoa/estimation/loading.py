@@ -8,7 +8,7 @@ from ..arrays.array import Array
 from ..arrays.uniform import UniformArray
 from ..errors import ModelError
 from .judge.inputs import INPUT_COUNT
-from .judge.method import Inquiry, Judged, Triage
+from .judge.method import Inquiry, Judged
 from .judge.verdict import OUTPUTS
 from .method import Method
 from .network.card import Card, JudgeReadout, PaperReadout, ProposerReadout, TriageReadout, read_card, read_network
@@ -20,20 +20,21 @@ from .paper.method import PaperNetwork
 
 def load_method(array: Array, model: str | os.PathLike[str] | None, elevation: bool) -> Method:
     """The shipped triage and judge, and any proposer that fits ``array``, with ``model`` in place of its own kind."""
-    folder = find_model(model) if model else SHIPPED_JUDGE
+    if not model:
+        return _judged(default_inquiry(array, elevation))
+    folder = find_model(model)
     card = read_card(folder)
     if isinstance(card.readout, JudgeReadout):
-        return Judged(default_inquiry(array, elevation), _triage(SHIPPED_TRIAGE), load_judge(folder))
+        return _judged(default_inquiry(array, elevation), judge=folder)
     if isinstance(card.readout, TriageReadout):
-        return Judged(default_inquiry(array, elevation), _triage(folder), load_judge(SHIPPED_JUDGE))
+        return _judged(default_inquiry(array, elevation), triage=folder)
     if not isinstance(array, UniformArray) or (card.kind, card.elements) != (array.kind, array.elements):
         raise ModelError(f"model {folder.name} is for {card.kind}:{card.elements}, not {array}: leave the model out")
     if elevation or array.pattern:
         raise ModelError(f"model {folder.name} knows neither elevation nor measured antennas: leave the model out")
     if isinstance(card.readout, PaperReadout):
         return PaperNetwork(array, folder.name, card.readout, Runner(read_network(folder, card)))
-    inquiry = Inquiry(array, elevation, _proposer(array, folder, card))
-    return Judged(inquiry, _triage(SHIPPED_TRIAGE), load_judge(SHIPPED_JUDGE))
+    return _judged(Inquiry(array, elevation, _proposer(array, folder, card)))
 
 
 def default_inquiry(array: Array, elevation: bool) -> Inquiry:
@@ -43,17 +44,17 @@ def default_inquiry(array: Array, elevation: bool) -> Inquiry:
     return Inquiry(array, elevation, None)
 
 
-def load_judge(folder: Path) -> Runner:
+def load_judge(folder: Path, card: Card) -> Runner:
     """The network of a judge, or of a triage, which has the same inputs and outputs."""
-    runner = Runner(read_network(folder, read_card(folder)))
+    runner = Runner(read_network(folder, card))
     runner.expect(folder.name, INPUT_COUNT, OUTPUTS)
     return runner
 
 
-def _triage(folder: Path) -> Triage:
-    readout = read_card(folder).readout
-    assert isinstance(readout, TriageReadout)
-    return Triage(load_judge(folder), readout)
+def _judged(inquiry: Inquiry, triage: Path = SHIPPED_TRIAGE, judge: Path = SHIPPED_JUDGE) -> Judged:
+    card = read_card(triage)
+    assert isinstance(card.readout, TriageReadout)
+    return Judged(inquiry, load_judge(triage, card), card.readout, load_judge(judge, read_card(judge)))
 
 
 def _proposer(array: UniformArray, folder: Path, card: Card) -> Proposer:

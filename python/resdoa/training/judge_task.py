@@ -36,6 +36,12 @@ ERROR_WEIGHT, PULL_WEIGHT = 3.0, 2.0
 CAUTION = 0.5
 
 
+def counted_tangents(labels: Any) -> Any:
+    """[C, 2] 1 for each tangent along which a case has an error to learn."""
+    present = labels[:, columns.IS_PRESENT]
+    return ops.stack([present, labels[:, columns.HAS_RISE] * present], axis=1)
+
+
 class JudgeTask(Task):
     """For ``array``, or with None for every array."""
 
@@ -60,7 +66,7 @@ class JudgeTask(Task):
         misses = labels[:, columns.WAY] - corrections
         log_errors = logits[:, verdict.LOG_ERROR : verdict.FIRST_PULL] + ops.log(labels[:, columns.SCALES])
         matched, present = labels[:, columns.IS_MATCHED], labels[:, columns.IS_PRESENT]
-        tangents = ops.stack([present, labels[:, columns.HAS_RISE] * present], axis=1)
+        tangents = counted_tangents(labels)
         distance = ops.stop_gradient(ops.sqrt(ops.sum(ops.square(misses), axis=1)))
 
         def wrong(output: int, truth: Any) -> Any:

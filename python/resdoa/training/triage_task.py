@@ -12,13 +12,13 @@ from ..estimation.judge import verdict
 from ..estimation.judge.evidence import Evidence
 from ..estimation.judge.method import Inquiry
 from ..estimation.loading import default_inquiry, load_judge
-from ..estimation.network.card import Readout, TriageReadout
+from ..estimation.network.card import Readout, TriageReadout, read_card
 from ..estimation.network.catalogue import SHIPPED_JUDGE
 from ..simulation.conditions import SceneConditions
 from ..simulation.scenes import Windows
 from . import judge_cases as columns
 from .judge_cases import Cases, cases_of, draw_windows, examine, merits
-from .judge_task import JudgeTask
+from .judge_task import JudgeTask, counted_tangents
 from .losses import rarely_passed
 from .recipe import Recipe
 from .task import Predictor
@@ -41,7 +41,7 @@ class TriageTask(JudgeTask):
     final_weight = 8.0  # the search is spared at long odds, so that is where they must be right
 
     def __init__(self, recipe: Recipe, array: Array | None, conditions: SceneConditions) -> None:
-        self._judge = load_judge(SHIPPED_JUDGE)
+        self._judge = load_judge(SHIPPED_JUDGE, read_card(SHIPPED_JUDGE))
         super().__init__(recipe, array, conditions)
         self.widths = [64]
 
@@ -52,9 +52,7 @@ class TriageTask(JudgeTask):
 
     def loss(self, labels: Any, logits: Any) -> Any:
         own, taught = labels[:, : columns.LABELS], labels[:, columns.LABELS :]
-        present = own[:, columns.IS_PRESENT]
-        tangents = ops.stack([present, own[:, columns.HAS_RISE] * present], axis=1)
-        disagreement = ops.sum(tangents * ops.square(logits[:, ERROR_BARS] - taught), axis=1)
+        disagreement = ops.sum(counted_tangents(own) * ops.square(logits[:, ERROR_BARS] - taught), axis=1)
         return super().loss(own, logits) + AGREEMENT_WEIGHT * disagreement
 
     def finish(self, predict: Predictor) -> tuple[Readout, dict[str, float]]:

@@ -1,8 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The default method: a network proposes and the likelihood fits; triage accepts, or a search and the judge decide."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from ...arrays.array import Array
@@ -61,19 +59,12 @@ class Inquiry:
         return sky if len(sky.grid) <= LARGEST_SKY else None
 
 
-class Triage(NamedTuple):
-    """A small ``network`` that says of a first fit whether there is a signal, and whether a search would do better."""
-
-    network: Runner
-    readout: TriageReadout
-
-
 class Judged(Method):
-    """Lets ``triage`` settle what it can, and the ``judge`` the rest."""
+    """Lets ``triage``, read by ``readout``, settle what it can of the first fits, and the ``judge`` the rest."""
 
-    def __init__(self, inquiry: Inquiry, triage: Triage, judge: Runner) -> None:
-        self._inquiry, self._triage, self._judge = inquiry, triage.network, judge
-        self._gates = np.transpose(triage.readout.gates)
+    def __init__(self, inquiry: Inquiry, triage: Runner, readout: TriageReadout, judge: Runner) -> None:
+        self._inquiry, self._triage, self._judge = inquiry, triage, judge
+        self._gates = np.transpose(readout.gates)
 
     def check(self, frequency: float | None, snapshots: float | None) -> None:
         if snapshots is not None and snapshots < FEWEST_SNAPSHOTS:

@@ -36,8 +36,8 @@ UNTESTED = 0.25
 DROPPED_WEIGHT = 0.5
 LIKELIHOOD_BONUS = 0.15  # expected hits; where its model holds, maximum likelihood is the most precise fit there is
 PRECISION_BONUS = 0.01  # for each factor e of error, so that of two sure hypotheses the sharper wins
-# A first hypothesis is spared the search at these log-odds of being final. On the training mix that spares a third of
-# the windows at no measurable loss; on scenes of echoes alone it loses up to 0.003 hits a window, and at 5.0, 0.007.
+# A first hypothesis is spared the search at these log-odds of being final. With trial networks of this shape, that
+# spared a third of the training mix at no measurable loss. Scenes of echoes lost 0.003 hits a window; at 5.0, 0.007.
 SURE = 6.2
 
 
